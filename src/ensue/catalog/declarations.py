@@ -1,0 +1,80 @@
+"""Actions, events and gates are declared once; validation, the schema and the engine all read these."""
+
+import pkgutil
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, Literal
+
+from ensue.catalog.fields import Field
+
+ActionKind = Literal["pure", "local", "repeatable", "once"]
+
+
+@dataclass(frozen=True, slots=True)
+class Action:
+    """A step type that does work. Handlers are import paths, so that validating imports none of them.
+
+    `pure` and `local`: `handler(context, inputs)` gives the outputs, inside the step's transaction.
+    `repeatable` and `once`: `handler(context, inputs)` fixes an `Effect`, and `await sender(call)` makes each attempt.
+    """
+
+    name: str
+    description: str
+    kind: ActionKind
+    handler: str
+    sender: str | None = None
+    parameters: tuple[Field, ...] = ()
+    outputs: tuple[Field, ...] = ()
+    one_of: tuple[tuple[str, ...], ...] = ()  # of each group of parameters, at least one must be given
+    tags: frozenset[str] = frozenset()  # what gates select by, such as "message"
+    redact: Callable[[dict[str, Any]], dict[str, Any]] | None = None  # hides secrets in the inputs that are recorded
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    """An event whose payload is known. Any other name may be sent too, with any payload."""
+
+    name: str
+    description: str
+    payload: tuple[Field, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Gate:
+    """A check before every attempt at an effect: `handler(context, effect)` gives a `Ruling`, or None for go."""
+
+    name: str
+    handler: str
+    tag: str | None = None  # only actions with this tag pass it; None means all
+
+
+@dataclass(frozen=True, slots=True)
+class Feature:
+    """All that one area adds to the catalog."""
+
+    actions: tuple[Action, ...] = ()
+    events: tuple[Event, ...] = ()
+    gates: tuple[Gate, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Catalog:
+    actions: Mapping[str, Action] = field(default_factory=dict)
+    events: Mapping[str, Event] = field(default_factory=dict)
+    gates: tuple[Gate, ...] = ()
+
+    @classmethod
+    def of(cls, features: Iterable[Feature]) -> "Catalog":
+        """Unite features. Gates are passed in the order given."""
+        features = list(features)
+        return cls(
+            {action.name: action for feature in features for action in feature.actions},
+            {event.name: event for feature in features for event in feature.events},
+            tuple(gate for feature in features for gate in feature.gates),
+        )
+
+
+@cache
+def resolve(import_path: str) -> Any:
+    return pkgutil.resolve_name(import_path)

@@ -1,0 +1,135 @@
+"""The plan: what both forms of a document compile to, and all that the machine needs to run one."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from ensue.catalog.declarations import Action
+from ensue.catalog.fields import Field
+from ensue.language.conditions import Condition
+from ensue.language.expressions import Expression
+from ensue.language.schedules import Schedule
+from ensue.language.templates import Template
+
+MAX_ITEMS = 100_000
+MAX_CALL_DEPTH = 16
+RECORD_NAMES = ("contact", "account", "invoice", "estimate", "job", "location")
+
+
+@dataclass(frozen=True, slots=True)
+class Path:
+    """A way out of a step. `to` is None where the run, or the enclosing body, ends."""
+
+    to: str | None
+    condition: Condition | None = None
+
+
+# The first path whose condition holds is taken. One without a condition comes last; if none is taken, the body ends.
+Paths = tuple[Path, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Listen:
+    """Which events a wait or an `exit_on` entry counts."""
+
+    event_name: str
+    match: Mapping[str, Expression] | None = None  # payload field (a dot path) to the value it must have
+    condition: Condition | None = None  # bare names and `event.` read the arriving payload
+
+
+@dataclass(frozen=True, slots=True)
+class OnError:
+    mode: Literal["stop", "continue", "call"] = "stop"
+    subroutine: str | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Step:
+    key: str
+    type: str
+    next: Paths = ()
+    loops: tuple[str, ...] = ()  # keys of the enclosing for_each and do_until steps, outermost first
+    on_error: OnError = OnError()
+    # Each given parameter, and each default, as a template, with the field that checks its rendered value.
+    inputs: tuple[tuple[Field, Template], ...] = ()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Trigger(Step):
+    event_name: str | None = None
+    schedule: Schedule | None = None
+    condition: Condition | None = None
+    once_per: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ActionStep(Step):
+    action: Action
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ConditionStep(Step):
+    """With a `condition`, leaves by `met` or `not_met`. Without one, it only splits by the conditions on `next`."""
+
+    condition: Condition | None = None
+    met: Paths = ()
+    not_met: Paths = ()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Delay(Step):
+    """Inputs: `duration`."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class WaitForEvent(Step):
+    """Inputs: `timeout`."""
+
+    listen: Listen
+    since_trigger: bool = False
+    received: Paths = ()
+    timed_out: Paths = ()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ForEach(Step):
+    """Inputs: `items`, `wait`, `max_parallel`."""
+
+    body: str | None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class DoUntil(Step):
+    """Inputs: `interval` and `max_iterations`, where given. The source is a step of its own, inside the loop."""
+
+    body: str | None
+    until: Condition | None = None
+    source: str | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Parallel(Step):
+    """Also a `group`, which is one branch."""
+
+    branches: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Stop(Step):
+    """Inputs: `reason`, where given."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Call(Step):
+    """Inputs: `automation`, `inputs`, `wait`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    name: str
+    steps: Mapping[str, Step]  # every step at any depth, triggers included
+    triggers: tuple[Trigger, ...] = ()
+    entry: str | None = None  # a subroutine's first step
+    exit_on: tuple[Listen, ...] = ()
+    inputs: tuple[Field, ...] = ()
+    outputs: Mapping[str, Template] = field(default_factory=dict)
