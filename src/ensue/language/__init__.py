@@ -1,0 +1,1 @@
+"""Expressions, templates, rules, durations, schedules, money and the exact JSON codec. No I/O and no clock."""
