@@ -1,0 +1,144 @@
+"""The control steps, each declared once. A new one is a declaration here and a builder in `builders.py`."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+from ensue.catalog.fields import Field
+from ensue.definition.grammar import (
+    CONDITION_FORMS,
+    EVENT_NAME,
+    LISTEN,
+    Setting,
+    check_dot_path,
+    check_name,
+    ref,
+)
+from ensue.definition.plan import MAX_ITEMS
+from ensue.language.instants import check_zone
+
+
+@dataclass(frozen=True, slots=True)
+class Arm:
+    """One outcome of a branching step."""
+
+    name: str  # the nested list, in list form
+    connection: str  # the connection's type, in graph form
+
+
+@dataclass(frozen=True, slots=True)
+class Control:
+    name: str
+    description: str
+    parameters: tuple[Field, ...] = ()
+    outputs: tuple[str, ...] | None = ()  # None where any name may be read
+    one_of: tuple[tuple[str, ...], ...] = ()
+    arms: tuple[Arm, ...] = ()
+    body: Literal["steps", "branches"] | None = None
+    loop_names: tuple[str, ...] = ()  # what the steps inside it can read; only a loop has any
+
+
+def _check_item_count(items: list[Any]) -> None:
+    if len(items) > MAX_ITEMS:
+        raise ValueError(f"it has {len(items):,} items, and the limit is {MAX_ITEMS:,}")
+
+
+THEN, ELSE = Arm("then", "condition_met"), Arm("else", "condition_not_met")
+RECEIVED, TIMED_OUT = Arm("received", "event_received"), Arm("timed_out", "timeout")
+
+TRIGGER = Control(
+    "trigger",
+    "Starts a run on an event or a schedule.",
+    (
+        replace(EVENT_NAME, required=False),
+        Setting("schedule", "any", "A calendar or an interval.", schema=ref("schedule")),
+        Setting("timezone", "string", "The schedule's time zone, such as Europe/London.", check=check_zone),
+        *CONDITION_FORMS,
+        Setting("once_per", "string", "A payload field; each of its values starts one run.", check=check_dot_path),
+    ),
+    outputs=None,
+    one_of=(("event_name", "schedule"),),
+)
+CONDITION_STEP = Control(
+    "condition",
+    "Chooses a branch.",
+    CONDITION_FORMS,
+    outputs=("result", "values", "absent", "note"),
+    arms=(THEN, ELSE),
+)
+DELAY = Control(
+    "delay",
+    "Pauses the run.",
+    (
+        Field("duration", "duration", "How long to pause, such as 3 days.", required=True),
+        Setting("unit", "string", "The unit, where `duration` is a number."),
+    ),
+    outputs=("until",),
+)
+WAIT_FOR_EVENT = Control(
+    "wait_for_event",
+    "Pauses the run until an event arrives or the time is up.",
+    (
+        *LISTEN,
+        Field("timeout", "duration", "How long to wait.", default="7 days"),
+        Setting("since", "string", "From when events count.", default="step", choices=("step", "trigger")),
+    ),
+    outputs=None,
+    arms=(RECEIVED, TIMED_OUT),
+)
+FOR_EACH = Control(
+    "for_each",
+    "Runs its steps once for each item of a list.",
+    (
+        Field("items", "array", "The list.", required=True, check=_check_item_count),
+        Field("wait", "string", "Which items to wait for.", default="all", choices=("all", "first_to_complete")),
+        Field("max_parallel", "integer", "How many items may be under way at once.", default=100, minimum=1),
+    ),
+    outputs=("count", "index"),
+    body="steps",
+    loop_names=("item", "index"),
+)
+DO_UNTIL = Control(
+    "do_until",
+    "Repeats its steps until a condition holds.",
+    (
+        Setting("until", "any", "The condition that ends the loop, in any form.", schema=ref("condition")),
+        Field("interval", "duration", "The pause between rounds."),
+        Field("max_iterations", "integer", "The most rounds to run.", minimum=1, maximum=MAX_ITEMS),
+        Setting("source", "any", "An action that is run before each check of `until`.", schema=ref("source")),
+    ),
+    outputs=("iterations", "satisfied"),
+    one_of=(("until", "max_iterations"),),
+    body="steps",
+    loop_names=("index",),
+)
+PARALLEL = Control("parallel", "Runs several lists of steps side by side, and waits for all.", body="branches")
+GROUP = Control("group", "Gathers steps under one key and one `on_error`.", body="steps")
+STOP = Control(
+    "stop",
+    "Ends the run, or this item of a for_each, as a success.",
+    (Field("reason", "string", "Why, for the run's record."),),
+)
+CALL = Control(
+    "call",
+    "Runs a subroutine.",
+    (
+        Field("automation", "string", "The subroutine's name.", required=True, check=check_name),
+        Field("inputs", "object", "Its inputs, by name."),
+        Field("wait", "boolean", "Whether to wait for it to end.", default=True),
+    ),
+    outputs=None,
+)
+
+CONTROLS = {
+    control.name: control
+    for control in (TRIGGER, CONDITION_STEP, DELAY, WAIT_FOR_EVENT, FOR_EACH, DO_UNTIL, PARALLEL, GROUP, STOP, CALL)
+}
+
+DEFAULT_EXIT = "default"
+CONNECTION_TYPE = Setting(
+    "type",
+    "string",
+    "The outcome that it follows.",
+    default=DEFAULT_EXIT,
+    choices=(DEFAULT_EXIT, *dict.fromkeys(arm.connection for control in CONTROLS.values() for arm in control.arms)),
+)
