@@ -177,10 +177,10 @@ def _settled_by(decisive: bool, members: list[Code]) -> Code:
     """One decisive member settles the group. Failing that, a member that cannot be evaluated leaves it unknown too."""
 
     def run(frame: Frame) -> bool:
-        unknown = None
+        unknown: ExpressionError | None = None
         for member in members:
             try:
-                if member(frame) is decisive:
+                if bool(member(frame)) is decisive:
                     return decisive
             except LimitError:
                 raise

@@ -43,7 +43,8 @@ class MergeText(str):
         return text
 
     @property
-    def keys(self) -> tuple[str, ...]:
+    def tags(self) -> tuple[str, ...]:
+        """The keys that `fill` will look up."""
         return tuple(dict.fromkeys(part.key for part in self._parts if isinstance(part, _Tag)))
 
     def fill(self, lookup: Callable[[str], Any]) -> str:

@@ -32,13 +32,13 @@ def plain(value: Any, meter: Meter, depth: int = 0) -> Any:
             meter.spend(digits)
         return value
     if isinstance(value, list | tuple):
-        meter.spend(len(value) + 2)
+        meter.spend(len(value) + 6)
         depth = deeper(depth)
         return [plain(item, meter, depth) for item in value]
     if isinstance(value, Mapping):
         depth = deeper(depth)
         copy = {key: plain(item, meter, depth) for key, item in value.items()}
-        meter.spend(len(copy) + 4 + (sum(len(str(key)) for key in copy) >> 4))
+        meter.spend(len(copy) + 8 + (sum(len(str(key)) for key in copy) >> 4))
         return copy
     meter.spend(16)
     return value.to_json() if isinstance(value, Time | Span | Zone) else adopt(value)

@@ -109,7 +109,14 @@ def choose(cases: list[tuple[Code, Code]], otherwise: Code) -> Code:
 
 
 def build_object(pairs: list[tuple[Code, Code]]) -> Code:
-    return lambda frame: {expect(str, key(frame)): value(frame) for key, value in pairs}
+    def run(frame: Frame) -> dict[str, Any]:
+        fields: dict[str, Any] = {}
+        for key, value in pairs:
+            # In expr the first of two equal keys wins.
+            fields.setdefault(expect(str, key(frame)), value(frame))
+        return fields
+
+    return run
 
 
 def join_text(parts: list[Code]) -> Code:

@@ -209,6 +209,8 @@ class Compiler:
             codes = [self.compile(argument) for argument in arguments]
             return closures.call(name, function.run, codes, self._source, node.at)
         items, extras = self.compile(arguments[0]), [self.compile(argument) for argument in arguments[2:]]
+        if function.is_test and isinstance(arguments[-1], Constant):
+            self._check(operators.truth, arguments[-1].value, node.at)
         before = self._weight
         with self._setting(_pointers=function.pointers, _testing=function.is_test):
             body = self.compile(arguments[1]) if len(arguments) > 1 else _POINTERS["#"]

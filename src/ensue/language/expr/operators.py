@@ -143,7 +143,9 @@ def equal(meter: Meter, left: Any, right: Any, depth: int = 0) -> bool:
         meter.spend(8 + 2 * len(left))
         depth = deeper(depth)
         return len(left) == len(right) and all(k in right and equal(meter, left[k], right[k], depth) for k in left)
-    return isinstance(left, str | Zone) and bool(left == right)
+    if a is b and a is Zone:
+        return bool(left.rules == right.rules)
+    return isinstance(left, str) and bool(left == right)
 
 
 def _ordering(symbol: str, holds: Callable[[Any, Any], bool]) -> Operator:
@@ -167,13 +169,16 @@ def key_for(meter: Meter, target: Mapping[str, Any], key: Any) -> str:
     if isinstance(key, str):
         return key
     if isinstance(target, KeyedMap) and not isinstance(key, list | Mapping):
-        meter.spend(8)
-        text = identity(key)
-        meter.spend(len(text))
-        return text
+        return scalar_key(meter, key)
     if key is None:
         return ""
     raise ExpressionError(f"the keys of an object are text, not {kind_of(key)}")
+
+
+def scalar_key(meter: Meter, value: Any) -> str:
+    text = str(value) if type(value) is int else identity(value)
+    meter.spend((0 if type(value) is int else 12) + (len(text) >> 2))
+    return text
 
 
 def _member_of(meter: Meter, needle: Any, haystack: Any) -> bool:

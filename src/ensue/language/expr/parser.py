@@ -1,7 +1,7 @@
 """Tokens as a tree, by precedence climbing.
 
-Written by hand because expr's grammar is not context-free in the places that matter: `{` opens a predicate or an
-object depending on the function, `??` refuses to mix with other operators, and a reference ends in the middle of text.
+There is no parser generator, since its start-up would be paid by every command, and expr's grammar suits one badly:
+`{` opens a predicate or an object depending on the function, and a reference ends in the middle of other text.
 """
 
 from collections.abc import Callable
@@ -31,7 +31,7 @@ _BINARY = {
     **dict.fromkeys(("**", "^"), 100),
     "??": 500,
 }
-_CONSTANTS = {"true": True, "false": False, "nil": None}
+_CONSTANTS = {"true": True, "false": False, "nil": None, "null": None}
 _HINTS = {
     "=": "compare with ==",
     "is": "write == nil or != nil",
@@ -190,7 +190,7 @@ class _Parser:
         # `.name` is short for `#.name`: the dot stays to be read as a member.
         base = syntax.Pointer("#", token.at) if token.text == "." else self._atom()
         steps = []
-        while self._peek().text in (".", "?.", "["):
+        while self._peek().text in (".", "?.", "[") and token.text not in _CONSTANTS:
             steps.append(self._step())
         return syntax.Access(base, steps, self._source[token.at : self._peek().at].strip()) if steps else base
 

@@ -1,6 +1,8 @@
-"""The times, durations and zones inside expressions. Like Go's, they count nanoseconds."""
+"""The times, durations and zones inside expressions. Like Go's, they count nanoseconds.
 
-from dataclasses import dataclass
+They are not dataclasses, because the JSON encoder would write those as objects instead of asking for their text.
+"""
+
 from datetime import UTC, datetime, timedelta, tzinfo
 from typing import NamedTuple
 
@@ -24,7 +26,6 @@ _CYCLE_SECONDS = 146_097 * 86_400
 _YEAR_0 = -62_167_219_200
 _YEAR_10000 = 253_402_300_800
 _ONE_SECOND = timedelta(seconds=1)
-_OUT_OF_RANGE = "the time is outside the years 0 to 9999"
 
 
 class Month(int):
@@ -41,9 +42,11 @@ class Weekday(int):
         return WEEKDAY_NAMES[self]
 
 
-@dataclass(frozen=True, slots=True)
 class Zone:
-    rules: tzinfo
+    __slots__ = ("rules",)
+
+    def __init__(self, rules: tzinfo) -> None:
+        self.rules = rules
 
     def __str__(self) -> str:
         return str(self.rules)
@@ -52,13 +55,13 @@ class Zone:
         return str(self)
 
 
-@dataclass(frozen=True, slots=True)
 class Span:
-    nanos: int
+    __slots__ = ("nanos",)
 
-    def __post_init__(self) -> None:
-        if abs(self.nanos) > (_YEAR_10000 - _YEAR_0) * SECOND:
+    def __init__(self, nanos: int) -> None:
+        if abs(nanos) > (_YEAR_10000 - _YEAR_0) * SECOND:
             raise ExpressionError("the duration is longer than 10,000 years")
+        self.nanos = nanos
 
     def __str__(self) -> str:
         sign, nanos = "-" * (self.nanos < 0), abs(self.nanos)
@@ -96,14 +99,14 @@ class Civil(NamedTuple):
         return self.clock.tzname() or self.clock.strftime("%z")
 
 
-@dataclass(frozen=True, slots=True)
 class Time:
-    nanos: int
-    zone: tzinfo = UTC
+    __slots__ = ("nanos", "zone")
 
-    def __post_init__(self) -> None:
-        if not _YEAR_0 - 86_400 <= self.nanos // SECOND < _YEAR_10000 + 86_400:
-            raise ExpressionError(_OUT_OF_RANGE)
+    def __init__(self, nanos: int, zone: tzinfo = UTC) -> None:
+        if not _YEAR_0 - 86_400 <= nanos // SECOND < _YEAR_10000 + 86_400:
+            raise ExpressionError("the time is outside the years 0 to 9999")
+        self.nanos = nanos
+        self.zone = zone
 
     @classmethod
     def from_wall(cls, year: int, month: int, day: int, nanos_of_day: int, zone: tzinfo) -> "Time":

@@ -22,7 +22,8 @@ _TOKEN = re.compile(
     r"""
       (?P<space>   \s+ | //[^\n]* | /\*.*?\*/ )
     | (?P<string>  [bB]? (?: "(?:[^"\\\n]|\\.)*+" | '(?:[^'\\\n]|\\.)*+' ) | `(?:[^`]|``)*+` )
-    | (?P<number>  0[xXoObB]\w* | (?: [0-9][0-9_]* (?:\.(?!\.)[0-9_]*)? | \.[0-9][0-9_]* ) (?:[eE][+-]?[0-9_]+)? [\w$]* )
+    | (?P<number>  0[xXoObB]\w*
+                 | (?: [0-9][0-9_]* (?:\.(?!\.)[0-9_]*)? | \.[0-9][0-9_]* ) (?:[eE][+-]?[0-9_]+)? [\w$]* )
     | (?P<name>    [\w$]+ )
     | (?P<pointer> \#\w* )
     | (?P<symbol>  \?\. | \?\? | \|\| | && | :: | \.\. | \*\* | [=!<>]= | /(?!\*) | [-+*%^<>=!?|:;,.()\[\]{}] )
@@ -79,7 +80,7 @@ def _token(found: re.Match[str]) -> Token:
 
 def _read_number(written: str) -> Any:
     text = written.replace("_", "").lower()
-    if len(text) > MAX_DIGITS * 0.8:  # Hexadecimal digits are worth 1.2 decimal ones.
+    if len(text) * (1.21 if text.startswith("0x") else 1) > MAX_DIGITS:
         raise too_many_digits()
     if text.isascii():
         if text.isdigit():

@@ -1,14 +1,15 @@
 """Functions of lists and objects."""
 
 from collections.abc import Mapping
+from decimal import Decimal
 from typing import Any
 
 from ensue.language.errors import ExpressionError, quote
 from ensue.language.expr.access import ABSENT, member
 from ensue.language.expr.frame import Frame
 from ensue.language.expr.functions.function import MANY, Function
-from ensue.language.expr.kinds import NUMBERS, KeyedMap, deeper, expect, expect_count, expect_object, kind_of
-from ensue.language.expr.operators import as_number, key_for
+from ensue.language.expr.kinds import KeyedMap, deeper, expect, expect_count, expect_object, kind_of
+from ensue.language.expr.operators import as_number, key_for, scalar_key
 from ensue.language.expr.times import Span, Time
 
 
@@ -24,7 +25,7 @@ def _get(frame: Frame, target: Any, key: Any) -> Any:
 
 
 def _end(index: int) -> Function:
-    return Function(lambda frame, items: _get(frame, items, index) if isinstance(items, list | str) else None)
+    return Function(lambda frame, items: None if items is None else _get(frame, expect(list, items), index))
 
 
 def _paid_list(frame: Frame, value: Any) -> list[Any]:
@@ -98,7 +99,7 @@ def _fingerprint(frame: Frame, value: Any, depth: int) -> Any:
     if isinstance(value, Time):
         return Time, str(value.nanos)
     # Numbers go by their text: their own hashes are easily made to collide, and 1 would equal true.
-    return type(value) in NUMBERS, key_for(frame, _ANY_KEYS, value), None
+    return Decimal, scalar_key(frame, value)
 
 
 def sort_by_keys(frame: Frame, items: list[Any], keys: list[Any], order: Any) -> list[Any]:
@@ -130,8 +131,6 @@ def _sort(frame: Frame, value: Any, order: Any = "asc") -> list[Any]:
     items = [] if value is None else expect(list, value)
     return sort_by_keys(frame, items, items, order)
 
-
-_ANY_KEYS = KeyedMap()
 
 FUNCTIONS = {
     "len": Function(_len),

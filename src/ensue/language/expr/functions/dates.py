@@ -54,9 +54,16 @@ def _now(frame: Frame, zone: Any = None) -> Time:
 
 def _date(frame: Frame, text: Any, layout: Any = None, zone: Any = "UTC") -> Time:
     if layout is None:
-        return _read_date(_short_text(text), _zone(zone))
+        return _known_date(frame, text, _zone(zone))
     frame.spend(2 * len(_short_text(layout)))
     return parse_time(_short_text(text), layout, _zone(zone))
+
+
+def _known_date(frame: Frame, value: Any, zone: tzinfo) -> Time:
+    text = _short_text(value)
+    # The ISO layouts are tried first, so the others take longer.
+    frame.spend(0 if text[4:5] == "-" else 60)
+    return _read_date(text, zone)
 
 
 @lru_cache(maxsize=1024)
@@ -95,7 +102,7 @@ def _format_date(frame: Frame, value: Any, layout: Any = "January 2, 2006", zone
     rules = UTC if zone is None else _zone(zone)
     if isinstance(value, str):
         # Read in the zone, so that a date without a time stays the same day there.
-        value = _read_date(_short_text(value), rules)
+        value = _known_date(frame, value, rules)
     elif type(value) in INTEGERS:
         value = Time(value * SECOND)
     time = expect(Time, value)
