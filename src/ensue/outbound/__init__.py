@@ -1,0 +1,1 @@
+"""Guarded HTTP and SMTP: the only ways out of the process."""
