@@ -149,7 +149,8 @@ def _check_keys(spec: Mapping[str, Any], what: str, known: tuple[str, ...]) -> N
 def _choice(spec: Mapping[str, Any], key: str, options: tuple[str, ...], default: str) -> str:
     value = spec.get(key)
     if value is not None and value not in options:
-        raise ExpressionError(f"'{key}' is {' or '.join(options)}, not {quote(value)}.{suggest(quote(value), options)}")
+        hint = suggest(value, options) if isinstance(value, str) else ""
+        raise ExpressionError(f"'{key}' must be one of {', '.join(options)}; got {quote(value)}.{hint}")
     return value or default
 
 

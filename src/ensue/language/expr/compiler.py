@@ -75,7 +75,7 @@ class Compiler:
                 return self._located(closures.build_object([(self.compile(k), self.compile(v)) for k, v in pairs]), at)
             case syntax.Unary(symbol, operand, at):
                 apply, code = operators.UNARY[symbol], self.compile(operand)
-                return self._located(lambda frame: apply(code(frame)), at)
+                return self._located(lambda frame: apply(frame, code(frame)), at)
             case syntax.Chain():
                 return self._chain(node, guarded)
             case syntax.Between(first, links):

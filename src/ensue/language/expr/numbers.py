@@ -51,7 +51,12 @@ def weigh(meter: Meter, integer: int) -> int:
 
 
 def to_decimal(meter: Meter, number: Number) -> Decimal:
-    return number if isinstance(number, Decimal) else Decimal(weigh(meter, number))
+    """An operand as a Decimal, paying for a long one."""
+    if not isinstance(number, Decimal):
+        return Decimal(weigh(meter, number))
+    if (length := len(str(number))) > _SHORT.prec:
+        meter.spend(length >> 2)
+    return number
 
 
 def exactly(meter: Meter, operation: Callable[[Context, Decimal, Decimal], Decimal], a: Number, b: Number) -> Decimal:

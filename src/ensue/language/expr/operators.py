@@ -89,15 +89,15 @@ def _remainder(meter: Meter, left: Any, right: Any) -> Any:
     return -remainder if left < 0 else remainder
 
 
-def negate(value: Any) -> Any:
+def negate(meter: Meter, value: Any) -> Any:
     if type(value) in INTEGERS:
-        return -value
+        return weigh(meter, -value)
     if type(value) is Decimal:
-        return value.copy_negate() if value else value
+        return to_decimal(meter, value).copy_negate() if value else value
     raise ExpressionError(f"cannot apply '-' to {kind_of(value)}")
 
 
-def affirm(value: Any) -> Any:
+def _affirm(meter: Meter, value: Any) -> Any:
     if value is None or type(value) in NUMBERS:
         return value
     raise ExpressionError(f"cannot apply '+' to {kind_of(value)}")
@@ -109,7 +109,7 @@ def truth(value: Any) -> bool:
     raise ExpressionError(f"expected true or false, got {kind_of(value)}")
 
 
-def invert(value: Any) -> bool:
+def _invert(meter: Meter, value: Any) -> bool:
     return not truth(value)
 
 
@@ -280,4 +280,4 @@ BINARY: dict[str, Operator] = {
     "endsWith": _textual("endsWith", lambda _, text, part: text.endswith(part)),
     "matches": _textual("matches", _matches),
 }
-UNARY: dict[str, Callable[[Any], Any]] = {"-": negate, "+": affirm, "!": invert, "not": invert}
+UNARY: dict[str, Callable[[Meter, Any], Any]] = {"-": negate, "+": _affirm, "!": _invert, "not": _invert}

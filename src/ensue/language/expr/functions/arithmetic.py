@@ -18,7 +18,7 @@ from ensue.language.money import money
 
 
 def _abs(frame: Frame, value: Any) -> Any:
-    return negate(value) if expect_number(value) < 0 else value
+    return negate(frame, value) if expect_number(value) < 0 else value
 
 
 def _rounding(mode: str) -> Function:

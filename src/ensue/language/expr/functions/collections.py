@@ -89,7 +89,7 @@ def _unique(frame: Frame, items: Any) -> list[Any]:
 
 
 def _fingerprint(frame: Frame, value: Any, depth: int) -> Any:
-    frame.spend(4)
+    frame.spend(6)
     if isinstance(value, list):
         return tuple(_fingerprint(frame, item, deeper(depth)) for item in value)
     if isinstance(value, Mapping):
