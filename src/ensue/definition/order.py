@@ -56,7 +56,7 @@ class Order:
 
     def _run(self, draft: Draft) -> _Past:
         before = self._before[draft]
-        entered = _Past(self._run(draft.source).steps, before.live) if draft.source else before
+        entered = self._follow([draft.source], before) if draft.source else before
         steps = entered.steps | draft.bit
         for body in draft.bodies:
             end = self._follow(body[:1], entered)

@@ -132,12 +132,8 @@ class _Reader:
             self._read_bodies(draft, control.body)
         for arm in control.arms if control else ():
             draft.arms[arm] = self.steps(place.at(arm.name), f"'{arm.name}'", draft.parent)
-        # Steps under a wrong name are still read, or every reference to them would be a problem too.
-        expected = _nested_names(control) if control else ()
-        for holder in (place, draft.config) if control or not draft.kind else (place,):
-            for name in holder.value if isinstance(holder.value, dict) else ():
-                if name not in expected or (holder is not place and control and name != control.body):
-                    self._read_strays(draft, holder.at(name))
+        for stray in _stray_places(draft):
+            self._read_strays(draft, stray)
 
     def _read_source(self, loop: Draft) -> None:
         place = loop.config.at("source")
@@ -153,21 +149,44 @@ class _Reader:
             given[1].report(f"'{name}' is given both beside 'config' and inside it; keep one")
         reported = len(draft.place.problems)
         for place in given:
-            lists = place.entries("'branches'") if name == "branches" else [place]
-            what = "each of 'branches'" if name == "branches" else "'steps'"
-            draft.bodies += [body for steps in lists if (body := self.steps(steps, what, draft))]
+            if name == "branches":
+                draft.bodies += [self._branch(entry, draft) for entry in place.entries("'branches'")]
+            else:
+                draft.bodies.append(self.steps(place, "'steps'", draft))
+        draft.bodies = [body for body in draft.bodies if body]
         may_be_empty = draft.kind is DO_UNTIL or (draft.kind is FOR_EACH and given)
         if not (draft.bodies or may_be_empty or name in draft.excused or len(draft.place.problems) > reported):
             draft.place.at(name).report(f"'{name}' needs at least one step")
 
+    def _branch(self, place: Place, parallel: Draft) -> list[Draft]:
+        steps = self.steps(place, "each of 'branches'", parallel)
+        return [self._step(place, parallel)] if _looks_like_step(place.value) else steps
+
     def _read_strays(self, draft: Draft, place: Place) -> None:
+        """Read steps that are under a wrong name, or every reference to them would be a problem too."""
         if not isinstance(place.value, list) or not place.value:
             return
-        if all(isinstance(entry, dict) and "key" in entry and "type" in entry for entry in place.value):
+        if all(map(_looks_like_step, place.value)):
             draft.bodies.append(self.steps(place, "steps", draft))
         elif all(isinstance(entry, list) for entry in place.value):
             for entry in place.entries("branches"):
                 self._read_strays(draft, entry)
+
+
+def _looks_like_step(value: object) -> bool:
+    return isinstance(value, dict) and "key" in value and "type" in value
+
+
+def _stray_places(draft: Draft) -> list[Place]:
+    """The fields of a step that are refused, or not checked at all, and that might hold steps."""
+    control = draft.control
+    parameters = grammar.names(draft.kind.parameters) if draft.kind else ()
+    accounted = (*grammar.names(grammar.STEP), *parameters, *(_nested_names(control) if control else ()))
+    in_config = [arm.name for arm in draft.arms] if draft.kind else ["steps", "branches"]
+    return [
+        *(draft.place.at(name) for name in draft.place.value if name not in accounted),
+        *map(draft.config.at, in_config),
+    ]
 
 
 def _nested_names(control: Control) -> tuple[str, ...]:

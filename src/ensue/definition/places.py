@@ -12,6 +12,7 @@ from ensue.language.errors import suggest
 
 # A search for the nearest spelling reads every option, so a document full of mistakes would take quadratic time.
 _MAX_SUGGESTIONS = 100
+_LIKENESS = 0.65  # difflib's default takes 'condition' for 'description'
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +46,8 @@ class Place:
         if len(self.problems) >= _MAX_SUGGESTIONS:
             return None
         folded = {option.casefold(): option for option in options}
-        return next((folded[match] for match in get_close_matches(word[:100].casefold(), folded, n=1)), None)
+        matches = get_close_matches(word[:100].casefold(), folded, n=1, cutoff=_LIKENESS)
+        return folded[matches[0]] if matches else None
 
     def is_object(self, what: str) -> bool:
         if not isinstance(self.value, dict):

@@ -40,9 +40,7 @@ def unknown_field(shape: Shape, path: Segments, place: Place) -> str | None:
     name = path[0] if path else None
     if shape.names is None or not isinstance(name, str) or name in shape.names:
         return None
-    hint = (
-        place.suggest(name, shape.names) or f" There {'is' if len(shape.names) < 2 else 'are'} {listed(shape.names)}."
-    )
+    hint = place.suggest(name, shape.names) or f" Known: {listed(shape.names)}."
     return f"{describe(name)} is not {shape.member}.{hint}"
 
 

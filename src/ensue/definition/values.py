@@ -39,7 +39,7 @@ def read_template(field: Field, place: Place, scope: Scope) -> Template | None:
     if template.is_constant:
         place.fits(field)
     elif not isinstance(place.value, str):
-        if field.type != "duration":
+        if field.type != "duration" or isinstance(place.value, list):
             place.fits(Field(field.name, field.type))
     elif not template.is_lone and field.type in _NEVER_TEXT:
         expected = str(Field(field.name, field.type).problem("")).partition(", not")[0]

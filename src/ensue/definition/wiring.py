@@ -28,7 +28,9 @@ def has_condition(place: Place) -> bool:
 
 def only_splits(draft: Draft) -> bool:
     """Whether this is a condition step that leaves the choice to the conditions on its paths."""
-    return draft.kind is CONDITION_STEP and draft.config.value in (None, {}) and not draft.excused
+    config = draft.config.value
+    is_empty = config is None or (isinstance(config, dict) and not any(map(draft.config.has, config)))
+    return draft.kind is CONDITION_STEP and is_empty and not draft.excused
 
 
 def _wire_list(top: list[Draft]) -> list[Draft]:
