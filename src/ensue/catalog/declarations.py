@@ -24,6 +24,7 @@ class Action:
     kind: ActionKind
     handler: str
     sender: str | None = None
+    recorder: str | None = None  # `recorder(context, effect, status)` commits with the effect's final result
     parameters: tuple[Field, ...] = ()
     outputs: tuple[Field, ...] = ()
     one_of: tuple[tuple[str, ...], ...] = ()  # of each group of parameters, at least one must be given
@@ -50,12 +51,23 @@ class Gate:
 
 
 @dataclass(frozen=True, slots=True)
+class ConnectionKind:
+    """The settings with which an outside service is reached. All are encrypted; only the `shown` ones are read back."""
+
+    name: str
+    description: str
+    settings: tuple[Field, ...]
+    shown: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
 class Feature:
     """All that one area adds to the catalog."""
 
     actions: tuple[Action, ...] = ()
     events: tuple[Event, ...] = ()
     gates: tuple[Gate, ...] = ()
+    connections: tuple[ConnectionKind, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,6 +75,7 @@ class Catalog:
     actions: Mapping[str, Action] = field(default_factory=dict)
     events: Mapping[str, Event] = field(default_factory=dict)
     gates: tuple[Gate, ...] = ()
+    connections: Mapping[str, ConnectionKind] = field(default_factory=dict)
 
     @classmethod
     def of(cls, features: Iterable[Feature]) -> "Catalog":
@@ -72,6 +85,7 @@ class Catalog:
             {action.name: action for feature in features for action in feature.actions},
             {event.name: event for feature in features for event in feature.events},
             tuple(gate for feature in features for gate in feature.gates),
+            {kind.name: kind for feature in features for kind in feature.connections},
         )
 
 

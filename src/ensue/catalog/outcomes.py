@@ -36,6 +36,7 @@ class Effect(Struct, omit_defaults=True):
     target: str  # concurrent calls are capped for each target, such as "host:example.com"
     connection: str | None = None
     about: dict[str, Any] = {}  # facts for gates, such as the recipient
+    repeatable: bool = False  # this request of a `once` action is harmless to repeat
 
 
 class Ruling(Struct, frozen=True):

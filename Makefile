@@ -1,0 +1,38 @@
+# Needs only Python 3.11 or later. uv is fetched into .tools, and all else into .venv.
+PYTHON ?= python3
+UV := .tools/bin/uv
+BIN := .venv/bin
+
+.PHONY: run install test lint bench lock
+
+run: install
+	$(BIN)/ensue serve
+
+install: .venv/installed
+
+test: install
+	$(BIN)/pytest -q -n auto
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: install
+	$(UV) pip install --quiet --python $(BIN)/python --constraints requirements.lock --group bench
+	$(BIN)/python bench/compare.py $(ARGS)
+
+lock: $(UV)
+	$(UV) pip compile --quiet pyproject.toml --group dev --universal --python-version 3.11 --generate-hashes \
+		--no-header --output-file requirements.lock
+
+$(UV):
+	$(PYTHON) -m venv .tools
+	.tools/bin/pip install --quiet uv
+
+.venv/installed: requirements.lock pyproject.toml | $(UV)
+	$(UV) venv --quiet --allow-existing --python $(PYTHON) .venv
+	$(UV) pip install --quiet --python $(BIN)/python --requirements requirements.lock
+	$(UV) pip install --quiet --python $(BIN)/python --no-deps --editable .
+	touch $@

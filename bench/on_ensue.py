@@ -1,0 +1,63 @@
+"""The dunning workload on `ensue serve` with default settings, one event a request."""
+
+import asyncio
+import os
+import subprocess
+import sys
+import tempfile
+from typing import Any
+
+import aiohttp
+import harness
+import uvloop
+
+import ensue
+
+KEY = "benchmark"
+
+
+def dunning(url: str, delay: int) -> dict[str, Any]:
+    def call(key: str) -> dict[str, Any]:
+        return {"key": key, "type": "send_webhook", "config": {"url": f"{url}/{key}", "body": "{{trigger.inputs}}"}}
+
+    chase = [
+        call("first"),
+        {"key": "pause", "type": "delay", "config": {"duration": f"{delay} seconds"}},
+        call("second"),
+    ]
+    return {
+        "name": "dunning",
+        "steps": [
+            {"key": "failed", "type": "trigger", "config": {"event_name": "charge.declined"}},
+            {"key": "large", "type": "condition", "config": {"condition": "trigger.amount > 100"}, "then": chase},
+        ],
+    }
+
+
+async def main(home: str) -> None:
+    opts, port = harness.options(), harness.free_port()
+    settings = {"HOME": home, "API_KEY": KEY, "ALLOW_HOSTS": "127.0.0.1", "DATABASE_URL": opts.database or ""}
+    environment = os.environ | {f"ENSUE_{name}": value for name, value in settings.items()}
+    command = sys.executable, "-m", "ensue", "serve", "--port", str(port)
+    server = await asyncio.create_subprocess_exec(*command, env=environment, stdout=subprocess.DEVNULL)
+    try:
+        await harness.wait_for_port(port)
+        base, headers = f"http://127.0.0.1:{port}", {"authorization": f"Bearer {KEY}"}
+        async with harness.receiver() as url, aiohttp.ClientSession(base, headers=headers) as http:
+            with ensue.Client(base, KEY) as client:
+                client.apply(dunning(url, opts.delay), on=True)
+
+            async def send(event: dict[str, Any]) -> None:
+                body = {"name": "charge.declined", "id": event["id"], "payload": event}
+                async with http.post("/api/v1/events", json=body, raise_for_status=True) as response:
+                    await response.read()
+
+            await harness.measure("ensue", send, url, opts, server.pid)
+    finally:
+        server.terminate()
+        await server.wait()
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        uvloop.run(main(scratch))

@@ -1,0 +1,5 @@
+"""`python -m ensue`."""
+
+from ensue.cli.main import main
+
+main()

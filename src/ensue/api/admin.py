@@ -1,0 +1,118 @@
+"""The workspace, its keys and its connections."""
+
+from typing import Any
+
+from msgspec import Struct
+
+from ensue.core import access, connections, workspaces
+from ensue.core.access import Permission, Role
+from ensue.core.identifiers import identifier
+from ensue.core.tables import ApiKey, Connection, Workspace
+from ensue.language.instants import format_instant
+from ensue.routing.caller import Caller, Door, Paged
+from ensue.routing.router import Router
+from ensue.store.paging import Page, page
+
+router = Router("administration")
+
+
+class WorkspaceView(Struct):
+    name: str
+    timezone: str
+
+
+class WorkspaceChange(Struct, forbid_unknown_fields=True):
+    name: str | None = None
+    timezone: str | None = None
+
+
+class KeyRequest(Struct, forbid_unknown_fields=True):
+    name: str
+    role: Role = "sender"
+
+
+class KeyView(Struct, omit_defaults=True):
+    id: str
+    name: str
+    role: str
+    created_at: str
+    revoked: bool
+    key: str | None = None
+
+
+class ConnectionRequest(Struct, forbid_unknown_fields=True):
+    kind: str
+    settings: dict[str, Any]
+
+
+class ConnectionView(Struct):
+    name: str
+    kind: str
+    settings: dict[str, Any]
+    broken: str | None
+    updated_at: str
+
+
+def _workspace_view(row: Workspace) -> WorkspaceView:
+    return WorkspaceView(row.name, row.timezone)
+
+
+def _key_view(row: ApiKey, key: str | None = None) -> KeyView:
+    return KeyView(row.id, row.name, row.role, format_instant(row.created_at), row.revoked_at is not None, key)
+
+
+def _connection_view(caller: Caller, row: Connection) -> ConnectionView:
+    settings = connections.settings_of(caller.services.keyring, row)
+    shown = {name: settings.get(name) for name in caller.services.catalog.connections[row.kind].shown}
+    return ConnectionView(row.name, row.kind, shown, row.broken, format_instant(row.updated_at))
+
+
+@router.get("/workspace", Permission.READ)
+async def get_workspace(caller: Door) -> WorkspaceView:
+    return _workspace_view(await caller.read(lambda tx, actor: workspaces.workspace(tx, actor.workspace_id)))
+
+
+@router.patch("/workspace", Permission.ADMINISTER, body=WorkspaceChange)
+async def update_workspace(caller: Door) -> WorkspaceView:
+    change = await caller.body(WorkspaceChange)
+    name = None if change.name is None else identifier(change.name, "name")
+    return _workspace_view(await caller.write(workspaces.update_workspace, name, change.timezone))
+
+
+@router.post("/keys", Permission.ADMINISTER, status=201, body=KeyRequest)
+async def create_key(caller: Door) -> KeyView:
+    """The answer is the only place where the key itself is shown."""
+    wanted, key = await caller.body(KeyRequest), access.new_key()
+    return _key_view(await caller.write(access.add_key, identifier(wanted.name, "name"), wanted.role, key), key)
+
+
+@router.get("/keys", Permission.ADMINISTER)
+async def list_keys(caller: Door, paging: Paged) -> Page[KeyView]:
+    rows = await caller.read(lambda tx, actor: page(tx, ApiKey, ("id",), paging, workspace_id=actor.workspace_id))
+    return rows.map(_key_view)
+
+
+@router.delete("/keys/{key_id}", Permission.ADMINISTER)
+async def revoke_key(caller: Door, key_id: str) -> KeyView:
+    revoked = await caller.write(access.revoke_key, key_id)
+    caller.request.app.state.authenticator.known.clear()
+    return _key_view(revoked)
+
+
+@router.put("/connections/{name}", Permission.ADMINISTER, body=ConnectionRequest)
+async def save_connection(caller: Door, name: str) -> ConnectionView:
+    """Create or replace a connection. Saving a broken one mends it, and the runs that it held go on."""
+    wanted, services = await caller.body(ConnectionRequest), caller.services
+    saved = await caller.write(connections.save, services.keyring, services.catalog, name, wanted.kind, wanted.settings)
+    return _connection_view(caller, saved)
+
+
+@router.get("/connections", Permission.READ)
+async def list_connections(caller: Door) -> Page[ConnectionView]:
+    rows = await caller.read(lambda tx, actor: connections.every(tx, actor.workspace_id))
+    return Page([_connection_view(caller, row) for row in rows], None)
+
+
+@router.delete("/connections/{name}", Permission.ADMINISTER)
+async def remove_connection(caller: Door, name: str) -> ConnectionView:
+    return _connection_view(caller, await caller.write(connections.remove, name))

@@ -1,0 +1,67 @@
+"""The ASGI application."""
+
+from functools import cache
+from importlib.metadata import version
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from ensue.api import admin, automations, events, records, runs
+from ensue.api.openapi import describe
+from ensue.api.problems import EXPECTED, problem_response
+from ensue.assembly.features import ROUTERS
+from ensue.catalog.declarations import resolve
+from ensue.core.access import Permission
+from ensue.engine.engine import Engine
+from ensue.routing.caller import Authenticator, Door
+from ensue.routing.router import PREFIX, Router, json_response
+
+
+def create_app(engine: Engine) -> FastAPI:
+    app = FastAPI(title="Ensue", version=version("ensue"), openapi_url=None)
+    app.state.authenticator = Authenticator(engine)
+    meta = Router("meta")
+
+    @app.get("/healthz", tags=["meta"])
+    async def health() -> dict[str, str]:
+        """The process is up."""
+        return {"status": "ok"}
+
+    @meta.get("/openapi.json", Permission.READ)
+    async def get_openapi_document(caller: Door) -> dict[str, Any]:
+        return document()
+
+    @cache
+    def document() -> dict[str, Any]:
+        return describe(app, routers)
+
+    routers: list[Router] = [module.router for module in (events, automations, runs, records, admin)]
+    routers += [*map(resolve, ROUTERS), meta]
+    for router in routers:
+        app.include_router(router.routes)
+    for kind in (*EXPECTED, Exception):
+        app.add_exception_handler(kind, _answer_with_problem)
+    return app
+
+
+async def _answer_with_problem(request: Request, error: Exception) -> Response:
+    return problem_response(error)
+
+
+def with_event_shortcut(app: FastAPI) -> ASGIApp:
+    """Call the busiest route's endpoint directly: routing and dependencies would cost more than all its own work."""
+    authenticator: Authenticator = app.state.authenticator
+
+    async def serve(scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http" or scope["path"] != f"{PREFIX}/events" or scope["method"] != "POST":
+            await app(scope, receive, send)
+            return
+        try:
+            caller = await authenticator.admit(Request(scope, receive), Permission.SEND_EVENTS)
+            response = json_response(await events.send_event(caller), 202)
+        except Exception as error:
+            response = problem_response(error)
+        await response(scope, receive, send)
+
+    return serve

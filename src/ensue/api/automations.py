@@ -1,0 +1,114 @@
+"""Automations and their versions."""
+
+import asyncio
+from typing import Annotated, Any
+
+from fastapi import Path, Query
+from msgspec import Struct
+
+from ensue.automations import lifecycle, listing
+from ensue.automations.listing import AutomationStatus, AutomationView, VersionView
+from ensue.core.access import Actor, Permission
+from ensue.definition.compiler import compile_document
+from ensue.definition.plan import Plan
+from ensue.definition.schema import json_schema
+from ensue.definition.source import MAX_DOCUMENT_BYTES, Source, read_source
+from ensue.routing.caller import Caller, Door, Paged, read_body
+from ensue.routing.router import Router
+from ensue.store.paging import Page
+from ensue.store.transaction import Transaction
+
+router = Router("automations")
+
+VersionNumber = Annotated[int, Path(ge=1, lt=2**31)]
+FileName = Annotated[str | None, Query(max_length=1000, description="The name to use in messages.")]
+
+
+class ApplyResult(Struct):
+    automation: AutomationView
+    version: int
+    changed: bool
+
+
+class Validated(Struct):
+    name: str
+
+
+async def _compile(caller: Caller, file: str | None) -> tuple[Source, Plan]:
+    source = await asyncio.to_thread(read_source, await read_body(caller.request, "document", MAX_DOCUMENT_BYTES), file)
+    return source, await asyncio.to_thread(compile_document, source, caller.services.catalog)
+
+
+@router.post("/validate", Permission.MANAGE_AUTOMATIONS, body=dict[str, Any])
+async def validate_document(caller: Door, file: FileName = None) -> Validated:
+    """Check a document as applying it would, and store nothing."""
+    _, plan = await _compile(caller, file)
+    return Validated(plan.name)
+
+
+@router.post("/automations", Permission.MANAGE_AUTOMATIONS, body=dict[str, Any])
+async def apply_automation(
+    caller: Door,
+    on: Annotated[bool, Query(description="Also turn it on.")] = False,
+    draft: Annotated[bool, Query(description="Save the version without activating it.")] = False,
+    description: Annotated[str | None, Query(max_length=1000, description="What changed.")] = None,
+    file: FileName = None,
+) -> ApplyResult:
+    """Apply a JSON or YAML document by its `name`. An unchanged one makes no new version."""
+    catalog = caller.services.catalog
+    source, plan = await _compile(caller, file)
+
+    def apply(tx: Transaction, actor: Actor) -> ApplyResult:
+        applied = lifecycle.apply(tx, actor, source, plan, draft=draft, description=description)
+        automation = lifecycle.switch(tx, actor, catalog, plan.name, on=True) if on else applied.automation
+        return ApplyResult(AutomationView.of(automation), applied.version, applied.changed)
+
+    return await caller.write(apply)
+
+
+@router.get("/automations", Permission.READ)
+async def list_automations(caller: Door, paging: Paged, status: AutomationStatus | None = None) -> Page[AutomationView]:
+    return await caller.read(listing.automations, paging, status)
+
+
+@router.get("/automations/{name}", Permission.READ)
+async def get_automation(caller: Door, name: str) -> AutomationView:
+    return AutomationView.of(await caller.read(lifecycle.find, name))
+
+
+@router.post("/automations/{name}/on", Permission.MANAGE_AUTOMATIONS)
+async def turn_on(caller: Door, name: str) -> AutomationView:
+    return AutomationView.of(await caller.write(lifecycle.switch, caller.services.catalog, name, on=True))
+
+
+@router.post("/automations/{name}/off", Permission.MANAGE_AUTOMATIONS)
+async def turn_off(caller: Door, name: str) -> AutomationView:
+    """Stop new enrolment. Runs under way go on."""
+    return AutomationView.of(await caller.write(lifecycle.switch, caller.services.catalog, name, on=False))
+
+
+@router.post("/automations/{name}/archive", Permission.MANAGE_AUTOMATIONS)
+async def archive_automation(caller: Door, name: str) -> AutomationView:
+    return AutomationView.of(await caller.write(lifecycle.archive, name))
+
+
+@router.get("/automations/{name}/versions", Permission.READ)
+async def list_versions(caller: Door, name: str, paging: Paged) -> Page[VersionView]:
+    return await caller.read(listing.versions, name, paging)
+
+
+@router.get("/automations/{name}/versions/{number}", Permission.READ)
+async def get_version(caller: Door, name: str, number: VersionNumber) -> VersionView:
+    return await caller.read(listing.version, name, number)
+
+
+@router.post("/automations/{name}/versions/{number}/activate", Permission.MANAGE_AUTOMATIONS)
+async def activate_version(caller: Door, name: str, number: VersionNumber) -> AutomationView:
+    """New runs use this version. Runs under way keep theirs."""
+    return AutomationView.of(await caller.write(lifecycle.activate, caller.services.catalog, name, number))
+
+
+@router.get("/schema", Permission.READ)
+async def get_document_schema(caller: Door) -> dict[str, Any]:
+    """The JSON Schema of an automation document."""
+    return json_schema(caller.services.catalog)

@@ -1,0 +1,8 @@
+"""The features of this build, in order. Importing this loads declarations only: no server, database or connector."""
+
+from ensue.catalog.declarations import Catalog
+from ensue.features.data import declarations as data
+from ensue.features.messaging import declarations as messaging
+
+CATALOG = Catalog.of([data.FEATURE, messaging.FEATURE])
+ROUTERS = ("ensue.features.data.routes:router", "ensue.features.messaging.routes:router")

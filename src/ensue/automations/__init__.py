@@ -1,0 +1,1 @@
+"""Applying automations, their versions and switches, and reading and controlling their runs."""

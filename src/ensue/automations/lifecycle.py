@@ -1,0 +1,120 @@
+"""Applying a document, activating a version, the on/off switch, and archiving."""
+
+from msgspec import Struct
+from sqlalchemy import select
+
+from ensue.catalog.declarations import Catalog
+from ensue.core.access import Actor
+from ensue.core.errors import NotFound, WrongState
+from ensue.definition.plan import Plan
+from ensue.definition.source import Source
+from ensue.engine.registry import announce_change, compile_version
+from ensue.engine.timers import set_schedules
+from ensue.language.errors import suggest
+from ensue.language.jsoncodec import dumps
+from ensue.machine.correlation import shapes
+from ensue.store.ids import new_id
+from ensue.store.tables import Automation, EventShape, Version
+from ensue.store.transaction import Transaction
+
+
+class Applied(Struct):
+    automation: Automation
+    version: int
+    changed: bool
+
+
+def find(tx: Transaction, actor: Actor, name: str) -> Automation:
+    """The automation with this name or id."""
+    found = _named(tx, actor, name) or tx.get(Automation, actor.workspace_id, name)
+    if found is None:
+        names = [row.name for row in tx.fetch(Automation, [(actor.workspace_id,)])]
+        raise NotFound(f"There is no automation '{name}'.{suggest(name, names)}")
+    return found
+
+
+def find_version(tx: Transaction, automation: Automation, number: int) -> Version:
+    found = tx.get(Version, automation.workspace_id, automation.id, number)
+    if found is None:
+        raise NotFound(f"'{automation.name}' has no version {number}.")
+    return found
+
+
+def apply(
+    tx: Transaction, actor: Actor, source: Source, plan: Plan, *, draft: bool = False, description: str | None = None
+) -> Applied:
+    """Save a compiled document as a version and, unless it is a draft, activate it. The switch is left alone."""
+    announce_change(tx)
+    automation = _named(tx, actor, plan.name)
+    if automation is None:
+        automation = Automation(
+            actor.workspace_id, new_id("aut"), plan.name, "draft", False, None, "[]", tx.now, tx.now
+        )
+        tx.insert([automation])
+    document, latest = dumps(source.value), _latest_version(tx, automation)
+    active = find_version(tx, automation, automation.version) if automation.version else None
+    if active and active.document == document and automation.status == "active":
+        return Applied(automation, active.number, False)
+    if latest and latest.status == "draft" and latest.document == document:
+        version, is_new = latest, False
+    else:
+        which = actor.workspace_id, automation.id, latest.number + 1 if latest else 1
+        version, is_new = Version(*which, "draft", document, description, tx.now, actor.name), True
+        tx.insert([version])
+    if not draft:
+        _activate(tx, automation, version, plan)
+    return Applied(automation, version.number, is_new or not draft)
+
+
+def activate(tx: Transaction, actor: Actor, catalog: Catalog, name: str, number: int) -> Automation:
+    announce_change(tx)
+    automation = find(tx, actor, name)
+    version = find_version(tx, automation, number)
+    _activate(tx, automation, version, compile_version(version, catalog))
+    return automation
+
+
+def switch(tx: Transaction, actor: Actor, catalog: Catalog, name: str, on: bool) -> Automation:
+    """Off stops new enrolment; runs under way go on."""
+    announce_change(tx)
+    automation = find(tx, actor, name)
+    if on and automation.status != "active":
+        raise WrongState(f"'{automation.name}' cannot be turned on: it is {automation.status}, with no active version.")
+    automation.is_on = on
+    plan = compile_version(find_version(tx, automation, automation.version or 0), catalog) if on else None
+    _save(tx, automation, plan)
+    return automation
+
+
+def archive(tx: Transaction, actor: Actor, name: str) -> Automation:
+    """Put an automation away. Its history stays, runs under way go on, and applying it again brings it back, off."""
+    announce_change(tx)
+    automation = find(tx, actor, name)
+    automation.status, automation.is_on = "archived", False
+    _save(tx, automation, None)
+    return automation
+
+
+def _activate(tx: Transaction, automation: Automation, version: Version, plan: Plan) -> None:
+    ours = Version.table.update().filter_by(workspace_id=automation.workspace_id, automation_id=automation.id)
+    tx.execute(ours.filter_by(status="active").values(status="inactive"))
+    tx.execute(ours.filter_by(number=version.number).values(status="active"))
+    tx.insert_new([EventShape(automation.workspace_id, name, dumps(fields)) for name, fields in shapes(plan)])
+    automation.status, automation.version = "active", version.number
+    automation.event_names = dumps(sorted({trigger.event_name for trigger in plan.triggers if trigger.event_name}))
+    _save(tx, automation, plan)
+
+
+def _save(tx: Transaction, automation: Automation, plan: Plan | None) -> None:
+    automation.updated_at = tx.now
+    tx.upsert([automation])
+    set_schedules(tx, automation, plan)
+
+
+def _named(tx: Transaction, actor: Actor, name: str) -> Automation | None:
+    return next(iter(tx.fetch(Automation, [(actor.workspace_id, name)], by=("workspace_id", "name"))), None)
+
+
+def _latest_version(tx: Transaction, automation: Automation) -> Version | None:
+    ours = select(Version.table).filter_by(workspace_id=automation.workspace_id, automation_id=automation.id)
+    return next(iter(tx.select(Version, ours.order_by(Version.table.c.number.desc()).limit(1))), None)

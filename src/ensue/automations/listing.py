@@ -1,0 +1,64 @@
+"""Reading automations and their versions."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from ensue.automations import lifecycle
+from ensue.core.access import Actor
+from ensue.language.instants import format_instant
+from ensue.language.jsoncodec import loads_stored
+from ensue.store.paging import Page, Paging, page
+from ensue.store.tables import Automation, Version
+from ensue.store.transaction import Transaction
+
+AutomationStatus = Literal["draft", "active", "archived"]
+
+
+class AutomationView(Struct):
+    id: str
+    name: str
+    status: str
+    on: bool
+    version: int | None
+    events: list[str]
+    created_at: str
+    updated_at: str
+
+    @classmethod
+    def of(cls, row: Automation) -> "AutomationView":
+        times = format_instant(row.created_at), format_instant(row.updated_at)
+        return cls(row.id, row.name, row.status, bool(row.is_on), row.version, loads_stored(row.event_names), *times)
+
+
+class VersionView(Struct):
+    number: int
+    status: str
+    description: str | None
+    created_at: str
+    created_by: str
+    document: dict[str, Any]
+
+    @classmethod
+    def of(cls, row: Version) -> "VersionView":
+        created = format_instant(row.created_at), row.created_by
+        return cls(row.number, row.status, row.description, *created, loads_stored(row.document))
+
+
+def automations(tx: Transaction, actor: Actor, paging: Paging, status: AutomationStatus | None) -> Page[AutomationView]:
+    rows = page(tx, Automation, ("name",), paging, ascending=True, workspace_id=actor.workspace_id, status=status)
+    return rows.map(AutomationView.of)
+
+
+def versions(tx: Transaction, actor: Actor, name: str, paging: Paging) -> Page[VersionView]:
+    automation = lifecycle.find(tx, actor, name)
+    rows = page(tx, Version, ("number",), paging, workspace_id=actor.workspace_id, automation_id=automation.id)
+    return rows.map(VersionView.of)
+
+
+def version(tx: Transaction, actor: Actor, name: str, number: int) -> VersionView:
+    return VersionView.of(lifecycle.find_version(tx, lifecycle.find(tx, actor, name), number))
+
+
+def names(tx: Transaction, actor: Actor, automation_ids: set[str]) -> dict[str, str]:
+    return {row.id: row.name for row in tx.fetch(Automation, [(actor.workspace_id, key) for key in automation_ids])}

@@ -1,0 +1,134 @@
+"""Reading runs: their steps, each call's request and response, and what they wait for."""
+
+from collections import defaultdict
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import astuple
+
+from ensue.automations import listing
+from ensue.automations.filters import Filters
+from ensue.core.access import Actor
+from ensue.core.errors import NotFound
+from ensue.engine.history import decode_run, decode_strand, strands_under
+from ensue.language.instants import format_instant
+from ensue.language.jsoncodec import loads_stored
+from ensue.machine.state import RunStatus
+from ensue.store.paging import Page, Paging, page
+from ensue.store.tables import Attempt, RunRow, StepRow, StrandRow
+from ensue.store.transaction import Transaction
+
+STEPS_SHOWN = 500
+
+
+class RunView(Struct):
+    id: str
+    automation: str
+    version: int
+    status: RunStatus
+    trigger: str | None
+    event_id: str | None
+    contact_id: str | None
+    account_id: str | None
+    cause: str | None
+    started_at: str
+    finished_at: str | None
+    reason: str | None
+    error: dict[str, Any] | None
+    output: dict[str, Any] | None
+    unknown_outcomes: int
+
+
+class AttemptView(Struct):
+    number: int
+    outcome: str
+    started_at: str
+    finished_at: str
+    request: Any = None
+    response: Any = None
+    error: str | None = None
+    reason: str | None = None
+
+
+class StepView(Struct):
+    key: str
+    iteration: str
+    type: str
+    status: str
+    started_at: str
+    finished_at: str | None
+    inputs: Any
+    outputs: Any
+    attempts: list[AttemptView]
+
+
+class WaitView(Struct):
+    step: str | None
+    iteration: str
+    until: str | None
+    reason: str | None
+
+
+class RunDetail(RunView):
+    waiting: list[WaitView]
+    steps: list[StepView]
+    steps_next: str | None
+
+
+def find(tx: Transaction, actor: Actor, run_id: str) -> RunRow:
+    row = tx.get(RunRow, actor.workspace_id, run_id)
+    if row is None:
+        raise NotFound(f"There is no run '{run_id}'.")
+    return row
+
+
+def runs(tx: Transaction, actor: Actor, paging: Paging, filters: Filters, status: RunStatus | None) -> Page[RunView]:
+    rows = page(tx, RunRow, ("id",), paging, status=status, **filters.columns(tx, actor))
+    names = listing.names(tx, actor, {row.automation_id for row in rows.data})
+    return rows.map(lambda row: _view(row, names))
+
+
+def detail(tx: Transaction, actor: Actor, run_id: str, steps_shown: int = STEPS_SHOWN) -> RunDetail:
+    row = find(tx, actor, run_id)
+    summary = _view(row, listing.names(tx, actor, {row.automation_id}))
+    shown = steps(tx, actor, run_id, Paging(steps_shown))
+    return RunDetail(*astuple(summary), _waits(tx, row), shown.data, shown.next)  # type: ignore[call-arg]
+
+
+def steps(tx: Transaction, actor: Actor, run_id: str, paging: Paging) -> Page[StepView]:
+    trigger = decode_run(find(tx, actor, run_id).state).trigger or "trigger"
+    rows = page(tx, StepRow, ("number",), paging, ascending=True, workspace_id=actor.workspace_id, run_id=run_id)
+    attempts = defaultdict(list)
+    found = tx.fetch(Attempt, [(actor.workspace_id, run_id, step.key, step.path) for step in rows.data])
+    for attempt in sorted(found, key=lambda attempt: attempt.number):
+        times = format_instant(attempt.started_at), format_instant(attempt.finished_at)
+        view = AttemptView(attempt.number, attempt.outcome, *times, **loads_stored(attempt.detail))
+        attempts[attempt.key, attempt.path].append(view)
+
+    def step_view(step: StepRow) -> StepView:
+        times = format_instant(step.started_at), _time(step.finished_at)
+        data = loads_stored(step.inputs or "null"), loads_stored(step.outputs or "null")
+        return StepView(
+            step.key or trigger, step.path, step.type, step.status, *times, *data, attempts[step.key, step.path]
+        )
+
+    return rows.map(step_view)
+
+
+def _view(row: RunRow, names: dict[str, str]) -> RunView:
+    run = decode_run(row.state)
+    which = row.id, names[row.automation_id], row.version, run.status, run.trigger
+    about = row.event_id, row.contact_id, row.account_id, row.cause
+    times = format_instant(row.started_at), _time(row.finished_at)
+    return RunView(*which, *about, *times, run.reason, run.error, run.output, run.unknown)
+
+
+def _waits(tx: Transaction, row: RunRow) -> list[WaitView]:
+    root = tx.get(StrandRow, row.workspace_id, row.id)
+    strands = [decode_strand(root.state), *strands_under(tx, row.workspace_id, row.id, STEPS_SHOWN)] if root else []
+    parked = [strand for strand in strands if strand.waiting not in ("children", "action", "turn")]
+    return [WaitView(*strand.place, _time(strand.until), strand.reason) for strand in parked]
+
+
+def _time(instant: int | None) -> str | None:
+    return None if instant is None else format_instant(instant)

@@ -1,0 +1,113 @@
+"""A method for each common call. `request` and `each` reach the rest of the API."""
+
+import uuid
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from ensue.client.connection import Connection
+
+Json = dict[str, Any]
+Document = Mapping[str, Any] | Path | str
+
+
+class Client(Connection):
+    def send(
+        self,
+        name: str,
+        payload: Mapping[str, Any] | None = None,
+        *,
+        id: str | None = None,
+        email: str | None = None,
+        phone: str | None = None,
+        contact_id: str | None = None,
+    ) -> Json:
+        """Send an event. It gets an id here if it has none, so that a retry cannot count twice."""
+        event = {"name": name, "id": id, "email": email, "phone": phone, "contact_id": contact_id, "payload": payload}
+        return self._call("POST", "/events", _with_id(event), retry=True)
+
+    def send_batch(self, events: Iterable[Mapping[str, Any]]) -> list[Json]:
+        """Send up to 1,000 events, which are accepted or refused whole."""
+        return list(self._call("POST", "/events/batch", list(map(_with_id, events)), retry=True)["data"])
+
+    def event(self, event_id: str) -> Json:
+        """An event, with what each automation decided about it."""
+        return self._call("GET", f"/events/{segment(event_id)}")
+
+    def apply(
+        self,
+        document: Document,
+        *,
+        on: bool = False,
+        draft: bool = False,
+        description: str | None = None,
+    ) -> Json:
+        """Apply a document: a mapping, the path of a file, or JSON or YAML text."""
+        content, file = _document(document)
+        return self._call("POST", "/automations", content, on=on, draft=draft, description=description, file=file)
+
+    def validate(self, document: Document) -> None:
+        """Raise `ClientError` with every problem, as `apply` would, but store nothing."""
+        content, file = _document(document)
+        self._call("POST", "/validate", content, file=file)
+
+    def automations(self) -> Iterator[Json]:
+        return self.each("/automations")
+
+    def turn_on(self, automation: str) -> Json:
+        return self._call("POST", f"/automations/{segment(automation)}/on")
+
+    def turn_off(self, automation: str) -> Json:
+        return self._call("POST", f"/automations/{segment(automation)}/off")
+
+    def runs(
+        self,
+        *,
+        status: str | None = None,
+        automation: str | None = None,
+        contact: str | None = None,
+        account: str | None = None,
+    ) -> Iterator[Json]:
+        """Runs, newest first."""
+        return self.each("/runs", status=status, automation=automation, contact=contact, account=account, limit=200)
+
+    def run(self, run_id: str) -> Json:
+        """A run with all its steps."""
+        run = self._call("GET", f"/runs/{segment(run_id)}")
+        if cursor := run.pop("steps_next"):
+            run["steps"] += self.each(f"/runs/{segment(run_id)}/steps", cursor=cursor, limit=1000)
+        return run
+
+    def halt(self, run_id: str) -> Json:
+        return self._call("POST", f"/runs/{segment(run_id)}/halt")
+
+    def upsert_contact(self, **fields: Any) -> Json:
+        return self._call("POST", "/contacts", fields)
+
+    def upsert_account(self, account_id: str, **fields: Any) -> Json:
+        return self._call("PUT", f"/accounts/{segment(account_id)}", fields)
+
+    def save_connection(self, name: str, kind: str, **settings: Any) -> Json:
+        return self._call("PUT", f"/connections/{segment(name)}", {"kind": kind, "settings": settings})
+
+    def _call(self, method: str, path: str, body: Any = None, **options: Any) -> Json:
+        answer: Json = self.request(method, path, body, **options)
+        return answer
+
+
+def segment(text: str) -> str:
+    """Text as one segment of a path. Dots are encoded too, so that ".." names something."""
+    return quote(text, safe="").replace(".", "%2E")
+
+
+def _with_id(event: Mapping[str, Any]) -> Json:
+    return {**event, "id": f"evt_{uuid.uuid4().hex}"} if event.get("id") is None else dict(event)
+
+
+def _document(document: Document) -> tuple[Any, str | None]:
+    if isinstance(document, str) and "\n" not in document and document.endswith((".yaml", ".yml", ".json")):
+        document = Path(document)
+    if isinstance(document, Path):
+        return document.read_bytes(), str(document)
+    return document.encode() if isinstance(document, str) else document, None

@@ -1,0 +1,71 @@
+"""Stored connections to outside services. Their settings are encrypted, and are opened only to make a call."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from ensue.catalog.declarations import Catalog
+from ensue.catalog.fields import problems
+from ensue.core.access import Actor
+from ensue.core.errors import Invalid, NotFound
+from ensue.core.identifiers import identifier
+from ensue.core.keyring import Keyring
+from ensue.core.tables import Connection
+from ensue.language.errors import suggest
+from ensue.language.jsoncodec import dumps, loads_stored
+from ensue.store.holds import release
+from ensue.store.transaction import Transaction
+
+
+def hold_key(name: str) -> str:
+    return f"connection:{name}"
+
+
+def _place(workspace_id: int, name: str) -> str:
+    return f"connection {workspace_id} {name}"
+
+
+def save(
+    tx: Transaction, actor: Actor, keyring: Keyring, catalog: Catalog, name: str, kind: str, settings: Mapping[str, Any]
+) -> Connection:
+    """Create or replace a connection. This also mends a broken one, and lets the effects that it held go on."""
+    if kind not in catalog.connections:
+        raise Invalid(f"'kind' must be one of {', '.join(catalog.connections)}.{suggest(kind, catalog.connections)}")
+    if found := problems(catalog.connections[kind].settings, settings, closed=True):
+        raise Invalid(f"The settings of connection '{name}' are not valid: {'; '.join(found)}")
+    sealed = keyring.seal(dumps(settings), _place(actor.workspace_id, identifier(name, "name")))
+    row = Connection(actor.workspace_id, name, kind, sealed, None, tx.now, tx.now)
+    tx.upsert([row], only=("kind", "sealed", "broken", "updated_at"))
+    release(tx, actor.workspace_id, hold_key(name))
+    return find(tx, actor.workspace_id, name)
+
+
+def every(tx: Transaction, workspace_id: int) -> list[Connection]:
+    return sorted(tx.fetch(Connection, [(workspace_id,)]), key=lambda connection: connection.name)
+
+
+def find(tx: Transaction, workspace_id: int, name: str) -> Connection:
+    found = tx.get(Connection, workspace_id, identifier(name, "connection"))
+    if found is None:
+        names = [connection.name for connection in every(tx, workspace_id)]
+        raise NotFound(f"There is no connection '{name}'.{suggest(name, names)}")
+    return found
+
+
+def remove(tx: Transaction, actor: Actor, name: str) -> Connection:
+    connection = find(tx, actor.workspace_id, name)
+    tx.delete(Connection, [(actor.workspace_id, name)])
+    return connection
+
+
+def settings_of(keyring: Keyring, connection: Connection) -> dict[str, Any]:
+    opened: dict[str, Any] = loads_stored(
+        keyring.open(connection.sealed, _place(connection.workspace_id, connection.name))
+    )
+    return opened
+
+
+def mark_broken(tx: Transaction, used: Connection, reason: str) -> None:
+    """Mark a connection as refused, unless its settings have been replaced since they were used."""
+    table = Connection.table
+    same = (table.c.workspace_id == used.workspace_id, table.c.name == used.name, table.c.sealed == used.sealed)
+    tx.execute(table.update().where(*same).values(broken=reason.replace("\0", ""), updated_at=tx.now))

@@ -1,0 +1,67 @@
+"""The tables of workspaces, keys, connections and records."""
+
+from ensue.store.schema import Row, index, stored_as
+
+
+@stored_as("workspaces", "id")
+class Workspace(Row):
+    id: int
+    name: str
+    timezone: str
+    key_check: str  # shows whether a secret key is the one that this workspace's data was written with
+    created_at: int
+
+
+@stored_as("api_keys", "workspace_id id", index("api_keys_by_digest", "digest"))
+class ApiKey(Row):
+    workspace_id: int
+    id: str
+    name: str
+    role: str
+    digest: str
+    created_at: int
+    revoked_at: int | None = None
+
+
+@stored_as("connections", "workspace_id name")
+class Connection(Row):
+    workspace_id: int
+    name: str
+    kind: str
+    sealed: str
+    broken: str | None  # why the service refused it
+    created_at: int
+    updated_at: int
+
+
+@stored_as(
+    "records",
+    "workspace_id kind id",
+    index("records_by_handle", "workspace_id kind handle", "handle IS NOT NULL", unique=True),
+    index("records_by_phone", "workspace_id kind phone", "phone IS NOT NULL"),
+    index("records_by_account", "workspace_id kind account_id id", "account_id IS NOT NULL"),
+    wide=True,
+)
+class Record(Row):
+    workspace_id: int
+    kind: str
+    id: str
+    version: int
+    handle: str | None  # a contact's email, or else its phone
+    phone: str | None
+    account_id: str | None
+    location_id: str | None
+    created_at: int
+    updated_at: int
+    data: str
+
+
+@stored_as("revisions", "workspace_id kind id version", wide=True)
+class Revision(Row):
+    workspace_id: int
+    kind: str
+    id: str
+    version: int
+    at: int
+    actor: str
+    data: str

@@ -1,0 +1,1 @@
+"""Intake, timers, dispatch, effects, retries and group commit. It is handed the catalog and names no feature."""

@@ -1,0 +1,65 @@
+"""What the engine hands to an action: a `Context` inside a transaction, a `Call` outside one."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from ensue.catalog.declarations import Action
+from ensue.catalog.outcomes import Effect
+from ensue.core.access import Actor
+from ensue.core.tables import Connection
+from ensue.engine.events import NewEvent, emit
+from ensue.engine.services import Services
+from ensue.machine.state import TRIGGER, Place, RunState
+from ensue.store.tables import Due, RunRow
+from ensue.store.transaction import Transaction
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    """For handlers, gates and recorders. They neither commit nor retry; they raise `Fault` to fail the step."""
+
+    tx: Transaction
+    services: Services
+    run: RunRow
+    state: RunState
+    place: Place
+
+    @property
+    def workspace_id(self) -> int:
+        return self.run.workspace_id
+
+    @property
+    def actor(self) -> Actor:
+        return Actor(self.run.workspace_id, self.run.id)
+
+    @property
+    def payload(self) -> Mapping[str, Any]:
+        payload: Mapping[str, Any] = self.state.inputs(TRIGGER)
+        return payload
+
+    @property
+    def key(self) -> str:
+        """Names this step of this run, on every attempt and after any crash: its idempotency key."""
+        return "msg_" + self.services.keyring.digest("effect", " ".join((self.run.id, *self.place)))
+
+    def emit(self, event: NewEvent) -> None:
+        event.cause, event.depth = self.run.id, self.run.depth + 1
+        emit(self.tx, event)
+
+
+@dataclass(slots=True)
+class Call:
+    """One attempt at an effect, whose intent is committed. The sender notes what went out and what came back."""
+
+    services: Services
+    due: Due
+    automation: str
+    action: Action
+    effect: Effect
+    key: str
+    started_at: int
+    connection: Connection | None
+    secrets: Mapping[str, Any] = field(repr=False)  # the connection's settings
+    request: Any = None
+    response: Any = None

@@ -1,0 +1,136 @@
+"""One transaction of the engine.
+
+Locks that are waited for are taken in stages, each sorted: event ids, new contacts, correlation keys, `once_per`
+keys, runs. After those, locks are only tried, so two cycles cannot wait for each other.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from sqlalchemy import func, select
+
+from ensue.engine import effects, enrolment, intake, lanes, timers
+from ensue.engine.context import Call
+from ensue.engine.driver import Driver
+from ensue.engine.lanes import Lanes
+from ensue.engine.services import Services
+from ensue.engine.work import Admit, Claim, DueWork, Fire, Intake, Poison, Result, Ring, Task, Work
+from ensue.engine.workset import run_of
+from ensue.machine.messages import Abort
+from ensue.store.ids import new_id
+from ensue.store.tables import Counter, Due, Timer
+from ensue.store.transaction import Transaction
+
+
+class Survey(NamedTuple):
+    revision: int
+    next_due: int | None
+    next_timer: int | None
+
+
+_SURVEY = select(
+    select(Counter.table.c.value).where(Counter.table.c.name == "automations").scalar_subquery(),
+    select(func.min(Due.table.c.due_at)).where(lanes.in_state("asleep")).scalar_subquery(),
+    select(func.min(Timer.table.c.due_at)).scalar_subquery(),
+)
+
+
+class Cycle:
+    def __init__(self, tx: Transaction, services: Services, lanes: Lanes) -> None:
+        self.tx = tx
+        self.services = services
+        self.driver = Driver(tx, services)
+        self.calls: list[Call] = []  # to be made once this transaction has committed
+        self.picked: list[Work] = []  # the due work that it took on by itself
+        self.next_at: int | None = None  # when another cycle is needed
+        self._lanes = lanes
+        self._has_more = False
+
+    def run(self, work: Sequence[Work], *, pick: bool) -> None:
+        """Do the given work and, with `pick`, whatever is due."""
+        tx, driver = self.tx, self.driver
+        survey = self._survey()
+        self.services.registry.refresh(tx, survey.revision)
+        if pick and _has_come(survey.next_timer, tx.now):
+            self.picked += timers.pick(tx)
+        emitted, ticks = timers.ring(tx, self.services, [i for i in (*work, *self.picked) if isinstance(i, Ring)])
+        intakes = [Intake([event]) for event in emitted] + [item for item in work if isinstance(item, Intake)]
+        received, has_woken = intake.store(tx, self.services, ticks + intake.accept(tx, intakes))
+        starts = enrolment.enrol(tx, self.services, received)
+
+        given = [item for item in work if isinstance(item, DueWork)]
+        driver.workset.load(given, "wait")
+        for item in given:
+            self._do(item)
+        is_backlog = pick and (has_woken or _has_come(survey.next_due, tx.now)) and self._fire_overdue()
+        for start in starts:
+            driver.start(*start)
+            driver.drive()
+        for task in work:
+            if isinstance(task, Task):
+                task.answer = task.function(self)
+                driver.drive()
+        if pick:
+            self._admit()
+        driver.workset.flush()
+        if is_backlog:
+            lanes.sort_into_lanes(tx)
+        self._plan_next(is_urgent=not pick or is_backlog)
+
+    def _survey(self) -> Survey:
+        return Survey(*self.tx.execute(_SURVEY).one())
+
+    def _plan_next(self, *, is_urgent: bool) -> None:
+        _, *times = self._survey()
+        is_urgent = is_urgent or self._has_more
+        self.next_at = self.tx.now if is_urgent else min((at for at in times if at is not None), default=None)
+
+    def _fire_overdue(self) -> bool:
+        fires, is_backlog = lanes.overdue(self.tx)
+        self.picked += fires
+        self.driver.workset.load(fires, "skip")
+        for item in fires:
+            self._do(item)
+        return is_backlog
+
+    def _admit(self) -> None:
+        workset = self.driver.workset
+        admitted, self._has_more = self._lanes.admit(self.tx, workset)
+        self.picked += admitted
+        workset.load(admitted, "skip")
+        order = {item: (due.due_at, due.rank) for item in admitted if (due := workset.loaded_due(item))}
+        for item in sorted(order, key=order.__getitem__):
+            self._do(item)
+        # What took up no room was a timer or was stopped at a gate, and may have made more work ready.
+        self._has_more |= len(self.calls) < len(admitted)
+
+    def _claim(self, due: Due, ticket: str) -> None:
+        if call := effects.claim(self.driver, due, ticket):
+            self.calls.append(call)
+
+    def _do(self, item: DueWork) -> None:
+        driver = self.driver
+        due = driver.workset.loaded_due(item)
+        match item:
+            case Result():
+                effects.settle(driver, item)
+            case _ if due is None:
+                pass
+            case Admit() | Fire() if due.action is None:
+                if due.due_at <= self.tx.now:
+                    driver.fire(due)
+            case Admit() if due.state == "ready":
+                self._claim(due, new_id("try"))
+            case Fire() if due.state == "asleep" and due.due_at <= self.tx.now:
+                due.state = "ready"
+                driver.workset.save_due(due)
+            case Claim() if due.state == "active":
+                self._claim(due, item.ticket)
+            case Poison():
+                driver.workset.drop_due(due.workspace_id, due.id)
+                driver.signal(driver.workset.run(due.workspace_id, run_of(due.id)), Abort(item.message))
+        driver.drive()
+
+
+def _has_come(instant: int | None, now: int) -> bool:
+    return instant is not None and instant <= now

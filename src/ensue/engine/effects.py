@@ -1,0 +1,243 @@
+"""An action's life: performed or prepared, passed through the gates, claimed, and settled by its result."""
+
+import logging
+from collections.abc import Callable
+from decimal import Decimal
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from ensue.catalog.declarations import Action, resolve
+from ensue.catalog.outcomes import Effect, Fault, Ruling
+from ensue.core import connections
+from ensue.core.errors import Refused
+from ensue.core.tables import Connection
+from ensue.engine.context import Call, Context
+from ensue.engine.work import Result
+from ensue.engine.workset import OpenRun
+from ensue.language.errors import ExpressionError, Unavailable
+from ensue.language.jsoncodec import dumps
+from ensue.machine.messages import Completed, Failed, Perform, Postponed, Resumed
+from ensue.machine.retries import retry_wait
+from ensue.machine.state import Place, StepRecord, StepStatus
+from ensue.store.ids import next_rank
+from ensue.store.tables import Attempt, Due
+
+if TYPE_CHECKING:
+    from ensue.engine.driver import Driver
+
+log = logging.getLogger(__name__)
+
+ISOLATED = "isolated"
+_CLAIMS_BEFORE_ISOLATION = 3
+_CLAIMS_BEFORE_FAILURE = 8
+_HOLD_CHECK_MS = 3_600_000
+_STEP_FAILURES = (Fault, Refused, ExpressionError, Unavailable)
+
+_decode_effect = msgspec.json.Decoder(Effect, float_hook=Decimal).decode
+
+
+def perform(driver: "Driver", run: OpenRun, command: Perform) -> None:
+    """Do a pure or local action now. For any other, fix its request and queue it in its lane."""
+    action, strand, row = command.action, command.strand, run.row
+    handler: Callable[[Context, dict[str, Any]], Any] = resolve(action.handler)
+    context = _context(driver, run, command.place)
+    try:
+        if action.kind == "local":
+            with driver.tx.savepoint():
+                answer = handler(context, command.inputs)
+        else:
+            answer = handler(context, command.inputs)
+    except _STEP_FAILURES as failure:
+        driver.signal(run, Failed(strand.id, str(failure)))
+        return
+    if isinstance(answer, Effect):
+        lane, when = run.lane(answer.target), (driver.tx.now, next_rank())
+        due = Due(row.workspace_id, strand.id, row.root_id, lane, "ready", *when, *command.place, action.name)
+        due.target, due.effect = answer.target, dumps(answer)
+        driver.workset.save_due(due)
+    else:
+        driver.signal(run, Completed(strand.id, answer))
+
+
+def claim(driver: "Driver", due: Due, ticket: str) -> Call | None:
+    """Commit the intent to make an attempt, if the run still wants it and the gates allow it."""
+    run, strand = driver.open(due)
+    action, effect = driver.services.catalog.actions[due.action or ""], _decode_effect(due.effect or "")
+    # The same ticket means that an earlier commit of this very claim went through unheard; nothing was sent.
+    is_repeat = due.ticket == ticket
+    if due.ticket is not None and not is_repeat and not _recover(driver, run, due, action, effect):
+        return None
+    if strand is None:
+        _drop(driver, due)
+        return None
+    context = _context(driver, run, _place(due))
+    connection = driver.tx.get(Connection, due.workspace_id, effect.connection) if effect.connection else None
+    try:
+        ruling = _pass_gates(context, action, effect) or _check_connection(effect, connection)
+    except _STEP_FAILURES as failure:
+        _drop(driver, due)
+        driver.signal(run, Failed(due.id, str(failure)))
+        return None
+    if ruling is not None:
+        _obey(driver, run, due, ruling)
+        return None
+    if strand.waiting == "postponed":
+        driver.signal(run, Resumed(due.id))
+    if not is_repeat:
+        due.attempts += 1
+        due.claims += 1
+    due.state, due.ticket, due.hold, due.due_at = "active", ticket, None, driver.tx.now
+    driver.workset.save_due(due)
+    services = driver.services
+    secrets = connections.settings_of(services.keyring, connection) if connection else {}
+    automation = services.registry.by_id(due.workspace_id, run.row.automation_id).name
+    return Call(services, due, automation, action, effect, context.key, driver.tx.now, connection, secrets)
+
+
+def settle(driver: "Driver", result: Result) -> None:
+    call, fault = result.call, result.fault
+    due = driver.workset.loaded_due(result)
+    detail = {"request": call.request, "response": call.response, "error": fault and fault.message}
+    _record_attempt(driver, call.due, result.finished_at, fault.kind if fault else "success", detail)
+    if due is None or due.ticket != call.due.ticket:
+        return  # another worker has taken over; the attempt is on record, and changes nothing else
+    run, strand = driver.open(due)
+    due.ticket, due.claims = None, 0
+    if fault is None:
+        _conclude(driver, run, due, call.action, call.effect, "success", result.outputs)
+    elif fault.kind == "unknown" and not _may_repeat(call.action, call.effect):
+        _conclude_unknown(driver, run, due, call.action, call.effect, fault.message)
+    elif strand is None:
+        _drop(driver, due)
+    elif fault.kind == "unauthorized" and call.connection is not None:
+        connections.mark_broken(driver.tx, call.connection, fault.message)
+        _postpone(driver, run, due, driver.tx.now, fault.message)  # the next claim finds it broken, or mended
+    else:
+        _retry_or_fail(driver, run, due, call, fault, result.finished_at)
+
+
+def _retry_or_fail(driver: "Driver", run: OpenRun, due: Due, call: Call, fault: Fault, failed_at: int) -> None:
+    due.failures += 1
+    wait = retry_wait(due.failures, fault.retry_after) if fault.kind in ("passing", "unknown") else None
+    if wait is not None:
+        _postpone(driver, run, due, failed_at + wait, f"attempt {due.attempts} failed: {fault.message}")
+        return
+    _drop(driver, due)
+    _tell_recorder(driver, run, due, call.action, call.effect, "error")
+    gave_up = f" (gave up after {due.attempts} attempts)" if due.attempts > 1 else ""
+    driver.signal(run, Failed(due.id, fault.message + gave_up, fault.status))
+
+
+def _recover(driver: "Driver", run: OpenRun, due: Due, action: Action, effect: Effect) -> bool:
+    """An earlier attempt never reported back. Say whether another may be made now."""
+    message = "the process stopped before the result was recorded"
+    _record_attempt(driver, due, driver.tx.now, "interrupted", {"request": None, "response": None, "error": message})
+    due.ticket = None
+    if not _may_repeat(action, effect):
+        _conclude_unknown(driver, run, due, action, effect, message)
+    elif due.claims >= _CLAIMS_BEFORE_FAILURE:
+        _drop(driver, due)
+        driver.signal(run, Failed(due.id, f"{due.claims} attempts in a row were cut short: {message}"))
+    elif due.claims >= _CLAIMS_BEFORE_ISOLATION and due.target != ISOLATED:
+        # It may be what kills the process. One at a time, the guilty one is told from those that were beside it.
+        log.warning("isolating %s after %d attempts without a result", due.id, due.claims)
+        _leave_active(driver, due)
+        due.state, due.target, due.lane = "ready", ISOLATED, run.lane(ISOLATED)
+        driver.workset.save_due(due)
+    else:
+        return True
+    return False
+
+
+def _pass_gates(context: Context, action: Action, effect: Effect) -> Ruling | None:
+    for gate in context.services.catalog.gates:
+        if gate.tag is None or gate.tag in action.tags:
+            ruling: Ruling | None = resolve(gate.handler)(context, effect)
+            if ruling is not None:
+                return ruling
+    return None
+
+
+def _check_connection(effect: Effect, connection: Connection | None) -> Ruling | None:
+    if effect.connection is None or (connection and not connection.broken):
+        return None
+    why = f"is broken: {connection.broken}" if connection else "has been removed"
+    return Ruling("hold", f"connection '{effect.connection}' {why}", key=connections.hold_key(effect.connection))
+
+
+def _obey(driver: "Driver", run: OpenRun, due: Due, ruling: Ruling) -> None:
+    if ruling.verdict == "skip":
+        _drop(driver, due)
+        driver.signal(run, Completed(due.id, {"skipped": True, "reason": ruling.reason}, "skipped"))
+        return
+    if due.hold is None or due.hold != ruling.key:
+        due.attempts += 1
+        due.due_at = driver.tx.now
+        _record_attempt(driver, due, driver.tx.now, ruling.verdict, {"reason": ruling.reason})
+    _postpone(driver, run, due, ruling.until, ruling.reason, ruling.key)
+
+
+def _postpone(
+    driver: "Driver", run: OpenRun, due: Due, until: int | None, reason: str, hold: str | None = None
+) -> None:
+    _leave_active(driver, due)
+    due.state, due.ticket, due.hold = "asleep", None, hold
+    due.due_at = driver.tx.now + _HOLD_CHECK_MS if until is None else until
+    driver.workset.save_due(due)
+    driver.signal(run, Postponed(due.id, until, reason))
+
+
+def _conclude(
+    driver: "Driver",
+    run: OpenRun,
+    due: Due,
+    action: Action,
+    effect: Effect,
+    status: StepStatus,
+    outputs: dict[str, Any],
+) -> None:
+    _drop(driver, due)
+    _tell_recorder(driver, run, due, action, effect, status)
+    if run.state.strand(due.id) is not None:
+        driver.signal(run, Completed(due.id, outputs, status))
+    else:  # the step was cancelled with its call under way, and the record must still say what happened
+        record = run.state.records.setdefault(_place(due), StepRecord(action.name))
+        record.status, record.outputs, record.finished_at = status, {**outputs, "error": None}, driver.tx.now
+        run.state.run.unknown += status == "outcome_unknown"
+
+
+def _conclude_unknown(driver: "Driver", run: OpenRun, due: Due, action: Action, effect: Effect, why: str) -> None:
+    log.warning("the outcome of step '%s' in %s is unknown: %s", due.step, run.row.id, why)
+    _conclude(driver, run, due, action, effect, "outcome_unknown", {"outcome_unknown": True, "reason": why})
+
+
+def _tell_recorder(driver: "Driver", run: OpenRun, due: Due, action: Action, effect: Effect, status: str) -> None:
+    if action.recorder:
+        resolve(action.recorder)(_context(driver, run, _place(due)), effect, status)
+
+
+def _record_attempt(driver: "Driver", due: Due, finished_at: int, outcome: str, detail: dict[str, Any]) -> None:
+    key = (due.workspace_id, due.id.partition("/")[0], *_place(due), due.attempts)
+    driver.workset.attempts[key] = Attempt(*key, due.due_at, finished_at, outcome, dumps(detail))
+
+
+def _drop(driver: "Driver", due: Due) -> None:
+    _leave_active(driver, due)
+    driver.workset.drop_due(due.workspace_id, due.id)
+
+
+def _leave_active(driver: "Driver", due: Due) -> None:
+    driver.workset.freed[due.target] += due.state == "active"
+
+
+def _may_repeat(action: Action, effect: Effect) -> bool:
+    return action.kind == "repeatable" or effect.repeatable
+
+
+def _place(due: Due) -> Place:
+    return due.step or "", due.path
+
+
+def _context(driver: "Driver", run: OpenRun, place: Place) -> Context:
+    return Context(driver.tx, driver.services, run.row, run.state, place)

@@ -1,0 +1,81 @@
+"""A run's stored state, as the machine reads it."""
+
+from collections.abc import Mapping
+from decimal import Decimal
+from typing import Any
+
+import msgspec
+from sqlalchemy import bindparam, select
+
+from ensue.core import subjects
+from ensue.core.references import read_record
+from ensue.engine.services import Services
+from ensue.language.jsoncodec import loads_stored
+from ensue.machine.state import Place, Run, Strand
+from ensue.store.tables import Item, RunRow, StepRow, StrandRow
+from ensue.store.transaction import Transaction
+
+_LARGE = 8192
+decode_run = msgspec.json.Decoder(Run, float_hook=Decimal).decode
+decode_strand = msgspec.json.Decoder(Strand, float_hook=Decimal).decode
+
+_strands = StrandRow.table.c
+_UNDER = select(StrandRow.table).where(
+    _strands.workspace_id == bindparam("workspace"), _strands.id > bindparam("low"), _strands.id < bindparam("high")
+)
+
+
+def strands_under(tx: Transaction, workspace_id: int, strand_id: str, limit: int | None = None) -> list[Strand]:
+    rows = tx.select(StrandRow, _UNDER.limit(limit), workspace=workspace_id, low=strand_id + "/", high=strand_id + "0")
+    return [decode_strand(row.state) for row in rows]
+
+
+class StoredHistory:
+    __slots__ = ("_is_new", "_row", "_services", "_tx", "_values", "steps")
+
+    def __init__(self, tx: Transaction, services: Services, row: RunRow, *, is_new: bool) -> None:
+        self._tx = tx
+        self._services = services
+        self._row = row
+        self._is_new = is_new
+        self._values: dict[tuple[Any, ...], Any] = {}
+        self.steps: dict[Place, StepRow | None] = {}
+
+    def strand(self, strand_id: str) -> Strand | None:
+        row = None if self._is_new else self._tx.get(StrandRow, self._row.workspace_id, strand_id)
+        return decode_strand(row.state) if row else None
+
+    def strands_under(self, strand_id: str) -> list[Strand]:
+        return [] if self._is_new else strands_under(self._tx, self._row.workspace_id, strand_id)
+
+    def inputs(self, place: Place) -> Any:
+        return self._read(place, "inputs")
+
+    def outputs(self, place: Place) -> dict[str, Any] | None:
+        outputs: dict[str, Any] | None = self._read(place, "outputs")
+        return outputs
+
+    def items(self, strand_id: str, start: int, count: int) -> list[Any]:
+        keys = [(self._row.workspace_id, strand_id, number) for number in range(start, start + count)]
+        return [loads_stored(item.value) for item in sorted(self._tx.fetch(Item, keys), key=lambda item: item.number)]
+
+    def record(self, kind: str, payload: Mapping[str, Any]) -> Mapping[str, Any]:
+        return read_record(self._tx, self._row, kind, payload)
+
+    def zone(self) -> str:
+        return subjects.zone(self._tx, self._row.workspace_id, self._row.contact_id, self._row.location_id)
+
+    def _read(self, place: Place, part: str) -> Any:
+        key = (self._row.id, place, part)
+        if key in self._values:
+            return self._values[key]
+        if cached := self._services.large_values.get(key):
+            return cached[1]
+        if place not in self.steps and not self._is_new:
+            self.steps[place] = self._tx.get(StepRow, self._row.workspace_id, self._row.id, *place)
+        step = self.steps.get(place)
+        text = getattr(step, part, None)
+        value = self._values[key] = None if text is None else loads_stored(text)
+        if text and len(text) > _LARGE:
+            self._services.large_values[key] = len(text), value
+        return value

@@ -1,0 +1,112 @@
+"""Which due work goes next: timers in order of time, and ready work round-robin across lanes, into free capacity."""
+
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from typing import Any
+
+from sqlalchemy import ColumnElement, bindparam, func, literal_column, select, tuple_
+
+from ensue.engine.effects import ISOLATED
+from ensue.engine.work import Admit, Fire
+from ensue.engine.workset import Workset
+from ensue.settings import Settings
+from ensue.store.tables import Due
+from ensue.store.transaction import Transaction
+
+_TIMERS_PER_TRANSACTION = 500
+_SORTED_PER_TRANSACTION = 10_000
+
+_due = Due.table.c
+
+
+def in_state(state: str) -> ColumnElement[bool]:
+    """As a literal, because a partial index is not used for a bound parameter."""
+    return _due.state == literal_column(f"'{state}'")
+
+
+def _ready_lanes() -> Any:
+    """One index seek for each lane, however long the lanes are."""
+    lanes = select(func.min(_due.lane).label("lane")).where(in_state("ready")).cte("lanes", recursive=True)
+    following = select(func.min(_due.lane)).where(in_state("ready"), _due.lane > lanes.c.lane).scalar_subquery()
+    lanes = lanes.union_all(select(following).where(lanes.c.lane.is_not(None)))
+    return select(lanes.c.lane).where(lanes.c.lane.is_not(None))
+
+
+_WORK = select(_due.workspace_id, _due.id, _due.root_id).order_by(_due.due_at, _due.rank).limit(bindparam("count"))
+_OVERDUE = _WORK.where(in_state("asleep"), _due.due_at <= bindparam("now"))
+_LANE_HEAD = _WORK.where(in_state("ready"), _due.lane == bindparam("lane"))
+_SORT_INTO_LANES = (
+    Due.table.update()
+    .values(state="ready")
+    .where(
+        tuple_(_due.workspace_id, _due.id).in_(
+            _OVERDUE.with_only_columns(_due.workspace_id, _due.id).with_for_update(skip_locked=True).correlate(None)
+        )
+    )
+)
+_READY_LANES = _ready_lanes()
+_ACTIVE = select(_due.target, func.count()).where(in_state("active")).group_by(_due.target)
+
+
+def overdue(tx: Transaction) -> tuple[list[Fire], bool]:
+    """The timers to fire now, and whether they are the front of a backlog."""
+    rows = tx.execute(_OVERDUE, now=tx.now, count=_TIMERS_PER_TRANSACTION).all()
+    return [Fire(*row) for row in rows], len(rows) == _TIMERS_PER_TRANSACTION
+
+
+def sort_into_lanes(tx: Transaction) -> None:
+    """Move a backlog of timers out of the way of other automations' timers."""
+    tx.execute(_SORT_INTO_LANES, now=tx.now, count=_SORTED_PER_TRANSACTION)
+
+
+class Lanes:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._last_served = ""
+
+    def admit(self, tx: Transaction, workset: Workset) -> tuple[list[Admit], bool]:
+        """Choose ready work, stored or made in this transaction. Also says whether there is room for more of it."""
+        fresh: dict[str, list[Due]] = defaultdict(list)
+        for due in workset.changed_dues.values():
+            if due is not None and due.state == "ready":
+                fresh[due.lane].append(due)
+        stored = set(tx.execute(_READY_LANES).scalars())
+        if not stored and not fresh:
+            return [], False
+        active: Counter[str] = Counter(dict(map(tuple, tx.execute(_ACTIVE))))
+        active.subtract(workset.freed)
+        lanes = sorted(stored | fresh.keys())
+        turn = bisect_right(lanes, self._last_served)
+        waiting = Counter(map(_target, lanes))
+        chosen: list[Admit] = []
+        unfinished = set()
+        for lane in lanes[turn:] + lanes[:turn]:
+            target = _target(lane)
+            share = -(-self._room(target, active) // waiting[target])
+            waiting[target] -= 1
+            if share <= 0:
+                continue
+            rows = tx.execute(_LANE_HEAD, lane=lane, count=share).all() if lane in stored else []
+            taken = [Admit(*row) for row in rows]
+            taken += [Admit(due.workspace_id, due.id, due.root_id) for due in fresh[lane][: share - len(taken)]]
+            chosen += taken
+            active[target] += len(taken)
+            if len(taken) == share:
+                unfinished.add(target)
+            if self._room(target, active) <= 0:
+                self._last_served = lane
+        return chosen, any(not target or self._room(target, active) > 0 for target in unfinished)
+
+    def _room(self, target: str, active: Counter[str]) -> int:
+        settings = self._settings
+        if not target:
+            return _TIMERS_PER_TRANSACTION - active[target]
+        if target == ISOLATED:
+            cap = 1
+        else:
+            cap = settings.calls_per_connection if target.startswith("connection:") else settings.calls_per_host
+        return min(cap - active[target], settings.calls_in_all - (active.total() - active[""]))
+
+
+def _target(lane: str) -> str:
+    return lane.split(" ", 2)[2]

@@ -1,0 +1,83 @@
+"""What is handed to a transaction. Group commit takes whatever has arrived, and splits a group that fails."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from ensue.catalog.outcomes import Fault
+from ensue.engine.context import Call
+from ensue.engine.events import NewEvent
+from ensue.store.tables import Timer
+
+if TYPE_CHECKING:
+    from ensue.engine.cycle import Cycle
+
+
+@dataclass(slots=True, eq=False)
+class Work:
+    """`answer` and `error` count only once the transaction has ended."""
+
+    answer: Any = field(default=None, init=False)
+    error: BaseException | None = field(default=None, init=False)
+
+
+@dataclass(slots=True, eq=False)
+class Intake(Work):
+    """Events that are stored together or not at all. The answer says for each whether it was new."""
+
+    events: list[NewEvent]
+
+
+@dataclass(slots=True, eq=False)
+class Task(Work):
+    """A service function, which gets a transaction of its own."""
+
+    function: Callable[["Cycle"], Any]
+
+
+@dataclass(slots=True, eq=False)
+class Ring(Work):
+    """A timer whose time has come."""
+
+    timer: Timer
+
+
+@dataclass(slots=True, eq=False)
+class DueWork(Work):
+    """Something to be done with a due row, under its run's lock."""
+
+    workspace_id: int
+    due_id: str
+    root_id: str
+
+
+@dataclass(slots=True, eq=False)
+class Fire(DueWork):
+    """Its time has come."""
+
+
+@dataclass(slots=True, eq=False)
+class Admit(DueWork):
+    """There is room for it."""
+
+
+@dataclass(slots=True, eq=False)
+class Claim(DueWork):
+    """Pass the gates and commit the intent to make an attempt."""
+
+    ticket: str
+
+
+@dataclass(slots=True, eq=False)
+class Result(DueWork):
+    call: Call
+    finished_at: int
+    outputs: dict[str, Any]
+    fault: Fault | None
+
+
+@dataclass(slots=True, eq=False)
+class Poison(DueWork):
+    """Working on it fails even alone, so its run is ended as an error."""
+
+    message: str

@@ -1,0 +1,1 @@
+"""Calls to other systems, and the data that runs pass between them."""

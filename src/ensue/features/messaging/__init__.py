@@ -1,0 +1,1 @@
+"""Email: composing it, consent, sending it, and the test inbox."""

@@ -1,0 +1,55 @@
+"""What messaging adds to the catalog."""
+
+from ensue.catalog.declarations import Action, ConnectionKind, Feature, Gate
+from ensue.catalog.fields import Field
+from ensue.catalog.outcomes import Fault
+from ensue.outbound.mailboxes import parse_mailbox
+from ensue.outbound.smtp_url import parse_smtp_url
+
+
+def _check_mailbox(text: str) -> None:
+    try:
+        if "{{{" not in text:  # merge tags are filled in later
+            parse_mailbox(text)
+    except Fault as fault:
+        raise ValueError(fault.message) from fault
+
+
+SEND_EMAIL = Action(
+    "send_email",
+    "Send one email. With no mail connection it lands in the test inbox, and is not delivered.",
+    "once",
+    handler="ensue.features.messaging.email:prepare",
+    sender="ensue.features.messaging.email:send",
+    recorder="ensue.features.messaging.messages:record",
+    parameters=(
+        Field(
+            "to", description="One address. Left out, the contact or the account's billing contact.", escape="header"
+        ),
+        Field("accountId", "any", "Send to this account's billing contact."),
+        Field("from", required=True, escape="header", merge_tags=True, check=_check_mailbox),
+        Field("reply_to", escape="header", check=_check_mailbox),
+        Field("subject", required=True, escape="header", merge_tags=True),
+        Field("html", escape="html", merge_tags=True),
+        Field("text", merge_tags=True),
+        Field("body", description="Plain text or HTML, in place of `html` and `text`.", escape="html", merge_tags=True),
+        Field("variables", "object", "Values for merge tags, ahead of the payload and the contact's properties."),
+        Field("transactional", "boolean", "Passes a marketing opt-out. True by default only with `accountId`."),
+        Field("connection", description="An `smtp` connection. Left out, the oldest one, or else ENSUE_SMTP_URL."),
+    ),
+    outputs=(Field("id"), Field("to"), Field("delivered", "boolean", "False for the test inbox.")),
+    one_of=(("html", "text", "body"),),
+    tags=frozenset({"message"}),
+)
+
+SMTP = ConnectionKind(
+    "smtp",
+    "A mail server.",
+    (Field("url", required=True, description="smtp://user:password@host:587 or smtps://…", check=parse_smtp_url),),
+)
+
+FEATURE = Feature(
+    actions=(SEND_EMAIL,),
+    gates=(Gate("consent", "ensue.features.messaging.consent:check", tag="message"),),
+    connections=(SMTP,),
+)

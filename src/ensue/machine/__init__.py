@@ -1,0 +1,1 @@
+"""Decides what a run does next: `advance(plan, state, signal, now)`. No I/O and no clock."""

@@ -1,0 +1,222 @@
+"""The machine's one entry point, and the flow between steps: paths, the ends of bodies, and errors."""
+
+from collections.abc import Callable
+from typing import Any
+
+from ensue.definition.plan import ForEach, Paths, Plan, Step
+from ensue.language.errors import ExpressionError, Unavailable
+from ensue.machine import exits
+from ensue.machine.messages import (
+    Abort,
+    Command,
+    Completed,
+    Elapsed,
+    ExitCandidate,
+    Failed,
+    Halt,
+    Signal,
+    Start,
+    StrandSignal,
+)
+from ensue.machine.retries import retry_wait
+from ensue.machine.scope import Scope
+from ensue.machine.state import TRIGGER, Mark, RunState, Strand
+from ensue.machine.steps import BODIES, ENTER, RESUME
+from ensue.machine.turn import StepError, Turn
+
+# A long stretch of steps without I/O gives way to other runs after this many moves.
+MOVES_PER_TURN = 1000
+
+
+def advance(plan: Plan, state: RunState, signal: Signal, now: int, *, yielding: bool = False) -> list[Command]:
+    """Apply a signal. The new state and step records are left in `state`; the commands say what is to be done.
+
+    When `yielding`, the signal is applied but no further step is entered until the strand's next turn.
+    """
+    if state.run.ended:
+        return []
+    turn = Turn(plan, state, now)
+    match signal:
+        case Start():
+            _start(turn, signal)
+        case Halt():
+            turn.finish("halted", reason=signal.reason)
+        case Abort():
+            state.run.error = _error(signal.message, None)
+            turn.finish("error")
+        case ExitCandidate():
+            if reason := exits.reason_to_exit(turn, signal):
+                _succeed(turn, None, reason)
+        case _:
+            if (strand := state.strand(signal.strand_id)) and strand.waiting:
+                _guarded(turn, strand, _resume, signal)
+    _work(turn, 0 if yielding else MOVES_PER_TURN)
+    return turn.commands
+
+
+def _start(turn: Turn, signal: Start) -> None:
+    state, trigger = turn.state, turn.state.run.trigger
+    record = turn.record(TRIGGER, "trigger", signal.payload)
+    record.status, record.finished_at = "success", turn.now
+    root = Strand(state.id, trigger or turn.plan.entry, state.run.origin, leaving="next" if trigger else None)
+    state.strands[root.id] = root
+    exits.watch(turn)
+    turn.agenda.append(root)
+
+
+def _work(turn: Turn, moves: int) -> None:
+    while turn.agenda:
+        strand = turn.agenda.popleft()
+        if turn.state.strands[strand.id] is None:
+            continue
+        moves -= 1
+        if moves < 0:
+            turn.sleep(strand, "turn", turn.now)
+        else:
+            _guarded(turn, strand, _move)
+
+
+def _move(turn: Turn, strand: Strand) -> None:
+    if strand.leaving == "stop":
+        _stop(turn, strand)
+        return
+    if strand.leaving:
+        step = turn.step_of(strand)
+        strand.step = _choose(turn, strand, step, getattr(step, strand.leaving))
+        strand.leaving, strand.tries = None, 0
+    if strand.step is None:
+        _end_body(turn, strand)
+    else:
+        step = turn.step_of(strand)
+        ENTER[type(step)](turn, strand, step)
+
+
+def _choose(turn: Turn, strand: Strand, step: Step, paths: Paths) -> str | None:
+    chosen, checks = None, []
+    for path in paths:
+        if path.condition is not None:
+            verdict = path.condition.check(turn.scope(strand, step), turn.now)
+            checks.append(
+                {"to": path.to, "condition": path.condition.source, "result": verdict.satisfied}
+                | {"values": verdict.values, "absent": verdict.absent, "note": verdict.error}
+            )
+        if path.condition is None or checks[-1]["result"]:
+            chosen = path.to
+            break
+    record = turn.state.records.get(TRIGGER if step.type == "trigger" else strand.place)
+    if checks and record:
+        record.outputs = {**(record.outputs or {}), "paths": checks}
+    return chosen
+
+
+def _resume(turn: Turn, strand: Strand, signal: StrandSignal) -> None:
+    if strand.recovering is not None:
+        error, strand.recovering, strand.called = strand.recovering, None, None
+        if isinstance(signal, Completed):
+            strand.mark = strand.mark.join(signal.mark or strand.mark)
+            turn.leave(strand)
+        elif isinstance(signal, Failed):
+            _escalate(turn, strand, {**error, "message": f"{error['message']}; then {signal.message}"})
+    elif isinstance(signal, Failed):
+        strand.called = None
+        _fail(turn, strand, _error(signal.message, strand.step, signal.status))
+    elif isinstance(signal, Elapsed) and strand.waiting in ("turn", "data") and strand.children is None:
+        turn.unpark(strand)
+        turn.agenda.append(strand)
+    else:
+        step = turn.step_of(strand)
+        RESUME[type(step)](turn, strand, step, signal)
+
+
+def _guarded(turn: Turn, strand: Strand, move: Callable[..., None], *arguments: Any) -> None:
+    """Make a move; data that cannot be read snoozes the strand where a retry can help, and anything else fails it."""
+    try:
+        move(turn, strand, *arguments)
+    except (Unavailable, StepError, ExpressionError) as problem:
+        can_retry = isinstance(problem, Unavailable) and problem.retry and strand.watch is None
+        wait = retry_wait(strand.tries + 1) if can_retry else None
+        if wait is not None:
+            strand.tries += 1
+            turn.sleep(strand, "data", turn.now + wait, str(problem))
+        elif strand.leaving:
+            _escalate(turn, strand, _error(f"no path could be chosen: {problem}", strand.step))
+        else:
+            _fail(turn, strand, _error(str(problem), strand.step))
+
+
+def _error(message: str, step: str | None, status: int | None = None) -> dict[str, Any]:
+    return {"message": message, "step": step, "status": status}
+
+
+def _fail(turn: Turn, strand: Strand, error: dict[str, Any]) -> None:
+    step = turn.step_of(strand)
+    turn.close(strand, step, "error", {"error": error})
+    if step.on_error.mode == "continue":
+        turn.leave(strand)
+    elif step.on_error.subroutine:
+        turn.call_handler(strand, step.on_error.subroutine, error)
+    else:
+        _escalate(turn, strand, error)
+
+
+def _escalate(turn: Turn, strand: Strand, error: dict[str, Any]) -> None:
+    """Nothing at this step deals with the error, so it goes to the enclosing step, or ends the run."""
+    turn.forget_children(strand)
+    turn.remove(strand)
+    if strand.id == turn.state.id:
+        turn.state.run.error = error
+        turn.finish("error", strand.mark)
+    else:
+        _report(turn, strand, error)
+
+
+def _end_body(turn: Turn, strand: Strand) -> None:
+    turn.remove(strand)
+    if strand.id == turn.state.id:
+        _succeed(turn, strand.mark)
+    else:
+        _report(turn, strand, None)
+
+
+def _report(turn: Turn, child: Strand, error: dict[str, Any] | None) -> None:
+    parent = turn.state.strand(child.parent_id)
+    assert parent is not None and parent.children is not None
+    parent.mark = parent.mark.join(child.mark)
+    parent.children.live -= 1
+    _guarded(turn, parent, _child_ended, child, error)
+
+
+def _child_ended(turn: Turn, parent: Strand, child: Strand, error: dict[str, Any] | None) -> None:
+    step = turn.step_of(parent)
+    if failure := BODIES[type(step)](turn, parent, step, child, error):
+        _fail(turn, parent, failure)
+
+
+def _stop(turn: Turn, strand: Strand) -> None:
+    """End the nearest `for_each` item, or else the run."""
+    outputs = turn.state.outputs(strand.place) or {}
+    mark, reason = strand.mark, outputs.get("reason") or f"stopped at '{strand.step}'"
+    while parent := strand.parent_id and turn.state.strand(strand.parent_id):
+        if isinstance(turn.step_of(parent), ForEach):
+            strand.mark = strand.mark.join(mark)
+            turn.cancel(strand)
+            _report(turn, strand, None)
+            return
+        strand = parent
+    _succeed(turn, mark, reason)
+
+
+def _succeed(turn: Turn, mark: Mark | None, reason: str | None = None) -> None:
+    run, scope = turn.state.run, Scope(turn.plan, turn.state)
+    output = {}
+    for name, template in turn.plan.outputs.items():
+        try:
+            output[name] = template.render(scope, turn.now)
+        except (ExpressionError, Unavailable) as problem:
+            if reason is None:
+                run.error = _error(f"output '{name}' could not be worked out: {problem}", None)
+                turn.finish("error", mark)
+                return
+            output[name] = None  # the run was ended early, on purpose
+    run.output = output or None
+    turn.finish("success", mark, reason)

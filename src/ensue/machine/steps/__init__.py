@@ -1,0 +1,38 @@
+"""One module for each kind of step, and the tables through which the machine finds them."""
+
+from collections.abc import Callable
+from typing import Any
+
+from ensue.definition import plan
+from ensue.machine.steps import action, call, condition, delay, do_until, fan_out, stop, wait
+
+# A strand reaches the step.
+ENTER: dict[type[plan.Step], Callable[..., None]] = {
+    plan.ActionStep: action.enter,
+    plan.Call: call.enter,
+    plan.ConditionStep: condition.enter,
+    plan.Delay: delay.enter,
+    plan.DoUntil: do_until.enter,
+    plan.ForEach: fan_out.enter_for_each,
+    plan.Parallel: fan_out.enter_parallel,
+    plan.Stop: stop.enter,
+    plan.WaitForEvent: wait.enter,
+}
+
+# A signal comes for a strand that waits at the step.
+RESUME: dict[type[plan.Step], Callable[..., None]] = {
+    plan.ActionStep: action.resume,
+    plan.Call: call.resume,
+    plan.Delay: delay.resume,
+    plan.DoUntil: do_until.resume,
+    plan.ForEach: fan_out.resume,
+    plan.Parallel: fan_out.resume,
+    plan.WaitForEvent: wait.resume,
+}
+
+# A strand in the step's body has ended. The answer is the error with which the step fails, if it does.
+BODIES: dict[type[plan.Step], Callable[..., dict[str, Any] | None]] = {
+    plan.DoUntil: do_until.child_ended,
+    plan.ForEach: fan_out.child_ended,
+    plan.Parallel: fan_out.child_ended,
+}

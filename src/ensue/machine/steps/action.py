@@ -1,0 +1,23 @@
+"""An action: the engine does the work and reports back."""
+
+from ensue.definition.plan import ActionStep
+from ensue.machine.messages import Completed, Perform, Postponed, Resumed, StrandSignal
+from ensue.machine.state import Strand
+from ensue.machine.turn import Turn
+
+
+def enter(turn: Turn, strand: Strand, step: ActionStep) -> None:
+    inputs = turn.open(strand, step)
+    turn.park(strand, "action")
+    turn.commands.append(Perform(strand, strand.place, step.action, inputs))
+
+
+def resume(turn: Turn, strand: Strand, step: ActionStep, signal: StrandSignal) -> None:
+    match signal:
+        case Completed():
+            turn.state.run.unknown += signal.status == "outcome_unknown"
+            turn.complete(strand, step, signal.outputs, status=signal.status)
+        case Postponed():
+            turn.park(strand, "postponed", signal.until, signal.reason)
+        case Resumed():
+            turn.park(strand, "action")

@@ -1,0 +1,16 @@
+"""`condition`: choose a branch, and record the values behind the choice."""
+
+from ensue.definition.plan import ConditionStep
+from ensue.machine.state import Strand
+from ensue.machine.turn import Turn
+
+
+def enter(turn: Turn, strand: Strand, step: ConditionStep) -> None:
+    if step.condition is None:
+        turn.record(strand.place, step.type, {})
+        turn.complete(strand, step, {})
+        return
+    turn.record(strand.place, step.type, {"condition": step.condition.source})
+    verdict = step.condition.check(turn.scope(strand, step), turn.now)
+    outputs = {"result": verdict.satisfied, "values": verdict.values, "absent": verdict.absent, "note": verdict.error}
+    turn.complete(strand, step, outputs, by="met" if verdict.satisfied else "not_met")

@@ -1,0 +1,87 @@
+"""`do_until`: source, check, body, interval, and again."""
+
+from typing import Any
+
+from ensue.definition.plan import MAX_ITEMS, DoUntil
+from ensue.machine.messages import StrandSignal
+from ensue.machine.scope import Scope
+from ensue.machine.state import Children, Strand, path_text
+from ensue.machine.turn import StepError, Turn
+
+
+def enter(turn: Turn, strand: Strand, step: DoUntil) -> None:
+    inputs = turn.open(strand, step)
+    if step.until is not None:
+        inputs["until"] = step.until.source
+    strand.children = Children(inputs.get("max_iterations"), interval=inputs.get("interval"))
+    _begin_round(turn, strand, step, strand.children)
+
+
+def resume(turn: Turn, strand: Strand, step: DoUntil, signal: StrandSignal) -> None:
+    assert strand.children is not None and strand.until is not None
+    if strand.waiting == "timer":
+        strand.mark = strand.mark.at_timer(min(strand.until, turn.now))
+    turn.unpark(strand)
+    if strand.children.in_source:  # the source has run, and the check could not read its data
+        _check_and_run(turn, strand, step, strand.children)
+    else:
+        _begin_round(turn, strand, step, strand.children)
+
+
+def child_ended(
+    turn: Turn, strand: Strand, step: DoUntil, child: Strand, error: dict[str, Any] | None
+) -> dict[str, Any] | None:
+    rounds = strand.children
+    assert rounds is not None
+    if error is not None:
+        return error
+    if rounds.in_source:
+        _check_and_run(turn, strand, step, rounds)
+    elif step.source is None and _is_satisfied(turn, strand, step, rounds):
+        _complete(turn, strand, step, rounds, satisfied=True)
+    elif rounds.started == rounds.total:
+        _complete(turn, strand, step, rounds, satisfied=False)
+    elif rounds.interval is not None:
+        turn.sleep(strand, "timer", turn.after(rounds.interval, turn.now))
+    else:
+        _begin_round(turn, strand, step, rounds)
+    return None
+
+
+def _begin_round(turn: Turn, strand: Strand, step: DoUntil, rounds: Children) -> None:
+    if step.source is None:
+        _check_and_run(turn, strand, step, rounds)
+    else:
+        rounds.in_source = True
+        _spawn(turn, strand, rounds, step.source, step.source)
+
+
+def _check_and_run(turn: Turn, strand: Strand, step: DoUntil, rounds: Children) -> None:
+    satisfied = _is_satisfied(turn, strand, step, rounds)
+    if satisfied or rounds.started == rounds.total:
+        _complete(turn, strand, step, rounds, satisfied)
+    elif rounds.started == MAX_ITEMS:
+        raise StepError(f"'until' was not met within the limit of {MAX_ITEMS:,} rounds")
+    else:
+        rounds.in_source = False
+        _spawn(turn, strand, rounds, step.key, step.body)
+        rounds.started += 1
+
+
+def _spawn(turn: Turn, strand: Strand, rounds: Children, name: str, first: str | None) -> None:
+    turn.spawn(strand, f"{name}:{rounds.started}", first, (*strand.path, rounds.started), strand.item)
+    rounds.live += 1
+    turn.park(strand, "children")
+
+
+def _is_satisfied(turn: Turn, strand: Strand, step: DoUntil, rounds: Children) -> bool:
+    if step.until is None:
+        return False
+    path = (*strand.path, rounds.started)
+    source = turn.state.outputs((step.source, path_text(path))) if step.source else None
+    scope = Scope(turn.plan, turn.state, (*step.loops, step.key), path, strand.item, source, between_rounds=step)
+    return step.until.check(scope, turn.now).satisfied
+
+
+def _complete(turn: Turn, strand: Strand, step: DoUntil, rounds: Children, satisfied: bool) -> None:
+    turn.complete(strand, step, {"iterations": rounds.started, "satisfied": satisfied})

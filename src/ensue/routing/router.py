@@ -1,0 +1,73 @@
+"""Routes that each declare a permission. They answer with Structs, since Pydantic would write decimals as text."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from functools import wraps
+from typing import Any, TypeVar, get_type_hints
+
+from fastapi import APIRouter, Depends, Request, Response
+
+from ensue.core.access import Permission
+from ensue.core.errors import Invalid
+from ensue.language.jsoncodec import dumps
+
+Endpoint = TypeVar("Endpoint", bound=Callable[..., Awaitable[Any]])
+
+PREFIX = "/api/v1"
+
+
+@dataclass(frozen=True)
+class Needs:
+    permission: Permission
+
+    async def __call__(self, request: Request) -> None:
+        request.state.caller = await request.app.state.authenticator.admit(request, self.permission)
+        if any("\0" in value for value in (*request.path_params.values(), *request.query_params.values())):
+            raise Invalid("The URL holds a NUL character.")
+
+
+def json_response(value: Any, status: int = 200, media_type: str = "application/json") -> Response:
+    return Response(dumps(value), status, media_type=media_type)
+
+
+class Router:
+    def __init__(self, tag: str) -> None:
+        self.routes = APIRouter(prefix=PREFIX, tags=[tag])
+        self.models: list[tuple[str, str, int, Any, Any]] = []  # for OpenAPI: path, method, status, body and answer
+        self.get, self.post, self.put = _Method(self, "GET"), _Method(self, "POST"), _Method(self, "PUT")
+        self.patch, self.delete = _Method(self, "PATCH"), _Method(self, "DELETE")
+
+
+@dataclass(frozen=True)
+class _Method:
+    router: Router
+    method: str
+
+    def __call__(
+        self, path: str, permission: Permission, *, status: int = 200, body: Any = None
+    ) -> Callable[[Endpoint], Endpoint]:
+        """`body` describes the request's body, as a type or a JSON Schema. The endpoint reads it through its caller."""
+
+        def declare(endpoint: Endpoint) -> Endpoint:
+            @wraps(endpoint)
+            async def answering(**arguments: Any) -> Response:
+                answer = await endpoint(**arguments)
+                return answer if isinstance(answer, Response) else json_response(answer, status)
+
+            self.router.routes.add_api_route(
+                path,
+                answering,
+                methods=[self.method],
+                status_code=status,
+                response_model=None,
+                operation_id=endpoint.__name__,
+                dependencies=[Depends(Needs(permission))],
+                openapi_extra={"security": [{"key": []}], "x-permission": permission.value},
+            )
+            described = PREFIX + path.replace(":path}", "}")
+            self.router.models.append(
+                (described, self.method.lower(), status, body, get_type_hints(endpoint)["return"])
+            )
+            return endpoint
+
+        return declare

@@ -1,0 +1,63 @@
+"""Settings, all from the environment."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+DEFAULT_PORT = 8420
+
+
+class SettingsError(Exception):
+    """Ensue cannot start as it is set up. The message says what to change."""
+
+
+@dataclass(frozen=True)
+class Settings:
+    home: Path
+    database_url: str | None = field(default=None, repr=False)
+    url: str | None = None
+    api_key: str | None = field(default=None, repr=False)
+    secret_key: str | None = field(default=None, repr=False)
+    smtp_url: str | None = field(default=None, repr=False)
+    allow_hosts: tuple[str, ...] = ()
+    calls_per_host: int = 100
+    calls_per_connection: int = 10
+    calls_in_all: int = 2000
+
+    @classmethod
+    def from_environment(cls, environment: Mapping[str, str] = os.environ) -> "Settings":
+        def text(name: str) -> str | None:
+            return environment.get(f"ENSUE_{name.upper()}", "").strip() or None
+
+        def number(name: str) -> int:
+            value = text(name) or str(getattr(cls, name))
+            if not value.isdecimal() or int(value) < 1:
+                raise SettingsError(f"ENSUE_{name.upper()} must be a whole number from 1 up, not '{value}'.")
+            return int(value)
+
+        return cls(
+            home=Path(text("home") or "~/.ensue").expanduser(),
+            database_url=text("database_url"),
+            url=(text("url") or "").rstrip("/") or None,
+            api_key=text("api_key"),
+            secret_key=text("secret_key"),
+            smtp_url=text("smtp_url"),
+            allow_hosts=tuple((text("allow_hosts") or "").replace(",", " ").split()),
+            calls_per_host=number("calls_per_host"),
+            calls_per_connection=number("calls_per_connection"),
+            calls_in_all=number("calls_in_all"),
+        )
+
+    @property
+    def database(self) -> str:
+        return self.database_url or f"sqlite:///{self.home / 'ensue.db'}"
+
+    @property
+    def api_key_file(self) -> Path:
+        """Where a first start leaves the owner's key, and where the client looks when it is given none."""
+        return self.home / "api-key"
+
+    @property
+    def secret_key_file(self) -> Path:
+        return self.home / "secret-key"

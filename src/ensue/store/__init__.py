@@ -1,0 +1,1 @@
+"""Transactions, dialects, the engine's tables and the one chain of migrations."""

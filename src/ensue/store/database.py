@@ -1,0 +1,67 @@
+"""Opening a database, bringing it up to date, and beginning transactions."""
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+
+from alembic import command
+from alembic.config import Config
+from alembic.util import CommandError
+from sqlalchemy import make_url
+from sqlalchemy.exc import ArgumentError
+
+from ensue.settings import SettingsError
+from ensue.store.dialect import Dialect
+from ensue.store.sqlite import Sqlite
+from ensue.store.transaction import Transaction
+
+
+class Database:
+    def __init__(self, url: str, now: Callable[[], int], *, exclusive: bool = True, durable: bool = True) -> None:
+        """`exclusive` is for a process that runs the engine. Only a scratch database is not `durable`."""
+        self.now = now
+        self.dialect = _dialect(url, exclusive, durable)
+
+    def read(self) -> AbstractContextManager[Transaction]:
+        """A consistent view that blocks no writer."""
+        return self._transaction(write=False)
+
+    def write(self) -> AbstractContextManager[Transaction]:
+        return self._transaction(write=True)
+
+    def migrate(self) -> None:
+        with self.write() as tx, self.dialect.migrating(tx.connection):
+            try:
+                command.upgrade(migration_config(tx), "head")
+            except CommandError as error:
+                raise SettingsError(f"This database was written by a newer Ensue; upgrade to it. ({error})") from error
+
+    def close(self) -> None:
+        self.dialect.close()
+
+    @contextmanager
+    def _transaction(self, *, write: bool) -> Iterator[Transaction]:
+        try:
+            with self.dialect.engine.begin() as connection:
+                self.dialect.begin(connection, write=write)
+                yield Transaction(connection, self.dialect, self.now())
+        except Exception as error:
+            cause = getattr(error, "orig", None) or error
+            if kind := self.dialect.classify(cause):
+                raise kind(str(cause).strip().partition("\n")[0]) from error
+            raise
+
+
+def migration_config(tx: Transaction) -> Config:
+    config = Config(attributes={"connection": tx.connection})
+    config.set_main_option("script_location", "ensue.store:migrations")
+    return config
+
+
+def _dialect(url: str, exclusive: bool, durable: bool) -> Dialect:
+    try:
+        parsed = make_url(url)
+    except (ArgumentError, ValueError):
+        parsed = None
+    if parsed and parsed.get_backend_name() == "sqlite":
+        return Sqlite(parsed, exclusive=exclusive, durable=durable)
+    raise SettingsError("ENSUE_DATABASE_URL must be a URL that begins with sqlite:///.")

@@ -1,0 +1,6 @@
+"""Migrations run on the connection, and inside the transaction, that `Database.migrate` hands over."""
+
+from alembic import context
+
+context.configure(connection=context.config.attributes["connection"], transactional_ddl=True)
+context.run_migrations()

@@ -1,0 +1,311 @@
+"""The first tables."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+TEXT = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
+
+
+def _index(name: str, table: str, columns: list[str], where: str | None = None, *, unique: bool = False) -> None:
+    condition = sa.text(where) if where else None
+    op.create_index(name, table, columns, unique=unique, sqlite_where=condition, postgresql_where=condition)
+
+
+def upgrade() -> None:
+    op.create_table(
+        "api_keys",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("id", TEXT, nullable=False),
+        sa.Column("name", TEXT, nullable=False),
+        sa.Column("role", TEXT, nullable=False),
+        sa.Column("digest", TEXT, nullable=False),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.Column("revoked_at", sa.BigInteger(), nullable=True),
+        sa.PrimaryKeyConstraint("workspace_id", "id"),
+        sqlite_with_rowid=False,
+    )
+    _index("api_keys_by_digest", "api_keys", ["digest"])
+    op.create_table(
+        "attempts",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("run_id", TEXT, nullable=False),
+        sa.Column("key", TEXT, nullable=False),
+        sa.Column("path", TEXT, nullable=False),
+        sa.Column("number", sa.BigInteger(), nullable=False),
+        sa.Column("started_at", sa.BigInteger(), nullable=False),
+        sa.Column("finished_at", sa.BigInteger(), nullable=False),
+        sa.Column("outcome", TEXT, nullable=False),
+        sa.Column("detail", TEXT, nullable=False),
+        sa.PrimaryKeyConstraint("workspace_id", "run_id", "key", "path", "number"),
+    )
+    op.create_table(
+        "automations",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("id", TEXT, nullable=False),
+        sa.Column("name", TEXT, nullable=False),
+        sa.Column("status", TEXT, nullable=False),
+        sa.Column("is_on", sa.Boolean(), nullable=False),
+        sa.Column("version", sa.BigInteger(), nullable=True),
+        sa.Column("event_names", TEXT, nullable=False),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.Column("updated_at", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("workspace_id", "id"),
+        sqlite_with_rowid=False,
+    )
+    _index("automations_by_name", "automations", ["workspace_id", "name"], unique=True)
+    op.create_table(
+        "connections",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("name", TEXT, nullable=False),
+        sa.Column("kind", TEXT, nullable=False),
+        sa.Column("sealed", TEXT, nullable=False),
+        sa.Column("broken", TEXT, nullable=True),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.Column("updated_at", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("workspace_id", "name"),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "counters",
+        sa.Column("name", TEXT, nullable=False),
+        sa.Column("value", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("name"),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "decisions",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("event_seq", sa.BigInteger(), nullable=False),
+        sa.Column("automation_id", TEXT, nullable=False),
+        sa.Column("version", sa.BigInteger(), nullable=False),
+        sa.Column("event_id", TEXT, nullable=False),
+        sa.Column("event_name", TEXT, nullable=False),
+        sa.Column("at", sa.BigInteger(), nullable=False),
+        sa.Column("outcome", TEXT, nullable=False),
+        sa.Column("run_id", TEXT, nullable=True),
+        sa.Column("contact_id", TEXT, nullable=True),
+        sa.Column("account_id", TEXT, nullable=True),
+        sa.Column("location_id", TEXT, nullable=True),
+        sa.Column("cause", TEXT, nullable=True),
+        sa.Column("depth", sa.BigInteger(), nullable=False),
+        sa.Column("detail", TEXT, nullable=False),
+        sa.PrimaryKeyConstraint("workspace_id", "event_seq", "automation_id"),
+        sqlite_with_rowid=False,
+    )
+    _index("decisions_by_account", "decisions", ["workspace_id", "account_id", "event_seq"], "account_id IS NOT NULL")
+    _index("decisions_by_automation", "decisions", ["workspace_id", "automation_id", "event_seq"])
+    _index("decisions_by_contact", "decisions", ["workspace_id", "contact_id", "event_seq"], "contact_id IS NOT NULL")
+    op.create_table(
+        "due",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("id", TEXT, nullable=False),
+        sa.Column("root_id", TEXT, nullable=False),
+        sa.Column("lane", TEXT, nullable=False),
+        sa.Column("state", TEXT, nullable=False),
+        sa.Column("due_at", sa.BigInteger(), nullable=False),
+        sa.Column("rank", sa.BigInteger(), nullable=False),
+        sa.Column("step", TEXT, nullable=True),
+        sa.Column("path", TEXT, nullable=False),
+        sa.Column("action", TEXT, nullable=True),
+        sa.Column("target", TEXT, nullable=False),
+        sa.Column("ticket", TEXT, nullable=True),
+        sa.Column("attempts", sa.BigInteger(), nullable=False),
+        sa.Column("failures", sa.BigInteger(), nullable=False),
+        sa.Column("claims", sa.BigInteger(), nullable=False),
+        sa.Column("hold", TEXT, nullable=True),
+        sa.Column("effect", TEXT, nullable=True),
+        sa.PrimaryKeyConstraint("workspace_id", "id"),
+    )
+    _index("due_active", "due", ["target"], "state = 'active'")
+    _index("due_asleep", "due", ["due_at", "rank"], "state = 'asleep'")
+    _index("due_held", "due", ["workspace_id", "hold"], "hold IS NOT NULL")
+    _index("due_ready", "due", ["lane", "due_at", "rank"], "state = 'ready'")
+    op.create_table(
+        "events",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("seq", sa.BigInteger(), nullable=False),
+        sa.Column("id", TEXT, nullable=False),
+        sa.Column("name", TEXT, nullable=False),
+        sa.Column("received_at", sa.BigInteger(), nullable=False),
+        sa.Column("contact_id", TEXT, nullable=True),
+        sa.Column("account_id", TEXT, nullable=True),
+        sa.Column("location_id", TEXT, nullable=True),
+        sa.Column("cause", TEXT, nullable=True),
+        sa.Column("depth", sa.BigInteger(), nullable=False),
+        sa.Column("payload", TEXT, nullable=False),
+        sa.PrimaryKeyConstraint("workspace_id", "seq"),
+    )
+    _index("events_by_account", "events", ["workspace_id", "account_id", "seq"], "account_id IS NOT NULL")
+    _index("events_by_contact", "events", ["workspace_id", "contact_id", "seq"], "contact_id IS NOT NULL")
+    _index("events_by_id", "events", ["workspace_id", "id"])
+    op.create_table(
+        "items",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("strand_id", TEXT, nullable=False),
+        sa.Column("number", sa.BigInteger(), nullable=False),
+        sa.Column("value", TEXT, nullable=False),
+        sa.PrimaryKeyConstraint("workspace_id", "strand_id", "number"),
+    )
+    op.create_table(
+        "listeners",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("key", TEXT, nullable=False),
+        sa.Column("listener", TEXT, nullable=False),
+        sa.Column("root_id", TEXT, nullable=False),
+        sa.Column("lane", TEXT, nullable=False),
+        sa.PrimaryKeyConstraint("workspace_id", "key", "listener"),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "messages",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("id", TEXT, nullable=False),
+        sa.Column("run_id", TEXT, nullable=False),
+        sa.Column("step", TEXT, nullable=False),
+        sa.Column("contact_id", TEXT, nullable=True),
+        sa.Column("status", TEXT, nullable=False),
+        sa.Column("at", sa.BigInteger(), nullable=False),
+        sa.Column("content", TEXT, nullable=False),
+        sa.PrimaryKeyConstraint("workspace_id", "id"),
+    )
+    _index("messages_by_status", "messages", ["workspace_id", "status", "id"])
+    op.create_table(
+        "records",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("kind", TEXT, nullable=False),
+        sa.Column("id", TEXT, nullable=False),
+        sa.Column("version", sa.BigInteger(), nullable=False),
+        sa.Column("handle", TEXT, nullable=True),
+        sa.Column("phone", TEXT, nullable=True),
+        sa.Column("account_id", TEXT, nullable=True),
+        sa.Column("location_id", TEXT, nullable=True),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.Column("updated_at", sa.BigInteger(), nullable=False),
+        sa.Column("data", TEXT, nullable=False),
+        sa.PrimaryKeyConstraint("workspace_id", "kind", "id"),
+    )
+    _index("records_by_account", "records", ["workspace_id", "kind", "account_id", "id"], "account_id IS NOT NULL")
+    _index("records_by_handle", "records", ["workspace_id", "kind", "handle"], "handle IS NOT NULL", unique=True)
+    _index("records_by_phone", "records", ["workspace_id", "kind", "phone"], "phone IS NOT NULL")
+    op.create_table(
+        "revisions",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("kind", TEXT, nullable=False),
+        sa.Column("id", TEXT, nullable=False),
+        sa.Column("version", sa.BigInteger(), nullable=False),
+        sa.Column("at", sa.BigInteger(), nullable=False),
+        sa.Column("actor", TEXT, nullable=False),
+        sa.Column("data", TEXT, nullable=False),
+        sa.PrimaryKeyConstraint("workspace_id", "kind", "id", "version"),
+    )
+    op.create_table(
+        "runs",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("id", TEXT, nullable=False),
+        sa.Column("automation_id", TEXT, nullable=False),
+        sa.Column("version", sa.BigInteger(), nullable=False),
+        sa.Column("root_id", TEXT, nullable=False),
+        sa.Column("caller", TEXT, nullable=True),
+        sa.Column("call_depth", sa.BigInteger(), nullable=False),
+        sa.Column("event_seq", sa.BigInteger(), nullable=True),
+        sa.Column("event_id", TEXT, nullable=True),
+        sa.Column("contact_id", TEXT, nullable=True),
+        sa.Column("account_id", TEXT, nullable=True),
+        sa.Column("location_id", TEXT, nullable=True),
+        sa.Column("cause", TEXT, nullable=True),
+        sa.Column("depth", sa.BigInteger(), nullable=False),
+        sa.Column("started_at", sa.BigInteger(), nullable=False),
+        sa.Column("finished_at", sa.BigInteger(), nullable=True),
+        sa.Column("status", TEXT, nullable=False),
+        sa.Column("state", TEXT, nullable=False),
+        sa.PrimaryKeyConstraint("workspace_id", "id"),
+        sqlite_with_rowid=False,
+    )
+    _index("runs_by_account", "runs", ["workspace_id", "account_id", "id"], "account_id IS NOT NULL")
+    _index("runs_by_automation", "runs", ["workspace_id", "automation_id", "id"])
+    _index("runs_by_contact", "runs", ["workspace_id", "contact_id", "id"], "contact_id IS NOT NULL")
+    _index("runs_by_status", "runs", ["workspace_id", "status", "id"])
+    op.create_table(
+        "seen",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("key", TEXT, nullable=False),
+        sa.Column("at", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("workspace_id", "key"),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "shapes",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("event_name", TEXT, nullable=False),
+        sa.Column("fields", TEXT, nullable=False),
+        sa.PrimaryKeyConstraint("workspace_id", "event_name", "fields"),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "signals",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("key", TEXT, nullable=False),
+        sa.Column("seq", sa.BigInteger(), nullable=False),
+        sa.Column("at", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("workspace_id", "key", "seq"),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "steps",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("run_id", TEXT, nullable=False),
+        sa.Column("key", TEXT, nullable=False),
+        sa.Column("path", TEXT, nullable=False),
+        sa.Column("number", sa.BigInteger(), nullable=False),
+        sa.Column("type", TEXT, nullable=False),
+        sa.Column("status", TEXT, nullable=False),
+        sa.Column("started_at", sa.BigInteger(), nullable=False),
+        sa.Column("finished_at", sa.BigInteger(), nullable=True),
+        sa.Column("outputs", TEXT, nullable=True),
+        sa.Column("inputs", TEXT, nullable=True),
+        sa.PrimaryKeyConstraint("workspace_id", "run_id", "key", "path"),
+    )
+    op.create_table(
+        "strands",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("id", TEXT, nullable=False),
+        sa.Column("state", TEXT, nullable=False),
+        sa.PrimaryKeyConstraint("workspace_id", "id"),
+    )
+    op.create_table(
+        "timers",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("key", TEXT, nullable=False),
+        sa.Column("due_at", sa.BigInteger(), nullable=False),
+        sa.Column("rank", sa.BigInteger(), nullable=False),
+        sa.Column("kind", TEXT, nullable=False),
+        sa.Column("data", TEXT, nullable=False),
+        sa.PrimaryKeyConstraint("workspace_id", "key"),
+    )
+    _index("timers_by_time", "timers", ["due_at", "rank"])
+    op.create_table(
+        "versions",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("automation_id", TEXT, nullable=False),
+        sa.Column("number", sa.BigInteger(), nullable=False),
+        sa.Column("status", TEXT, nullable=False),
+        sa.Column("document", TEXT, nullable=False),
+        sa.Column("description", TEXT, nullable=True),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.Column("created_by", TEXT, nullable=False),
+        sa.PrimaryKeyConstraint("workspace_id", "automation_id", "number"),
+    )
+    op.create_table(
+        "workspaces",
+        sa.Column("id", sa.BigInteger(), nullable=False),
+        sa.Column("name", TEXT, nullable=False),
+        sa.Column("timezone", TEXT, nullable=False),
+        sa.Column("key_check", TEXT, nullable=False),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        sqlite_with_rowid=False,
+    )
+    op.execute("INSERT INTO counters (name, value) VALUES ('events', 0), ('automations', 0)")
