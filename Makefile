@@ -3,7 +3,7 @@ PYTHON ?= python3
 UV := .tools/bin/uv
 BIN := .venv/bin
 
-.PHONY: run install test lint bench lock
+.PHONY: run install test lint bench docs lock
 
 run: install
 	$(BIN)/ensue serve
@@ -22,6 +22,10 @@ lint: install
 bench: install
 	$(UV) pip install --quiet --python $(BIN)/python --constraints requirements.lock --group bench
 	$(BIN)/python bench/compare.py $(ARGS)
+
+docs: install
+	$(BIN)/ensue schema > docs/automation.schema.json
+	$(BIN)/ensue reference > docs/reference.md
 
 lock: $(UV)
 	$(UV) pip compile --quiet pyproject.toml --group dev --universal --python-version 3.11 --generate-hashes \

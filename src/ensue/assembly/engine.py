@@ -55,7 +55,7 @@ def network_transports(settings: Settings) -> Transports:
     try:
         guard = AddressGuard(settings.allow_hosts)
     except ValueError as error:
-        raise SettingsError(f"ENSUE_ALLOW_HOSTS is not valid: {error}") from error
+        raise SettingsError(str(error)) from error
     try:
         if settings.smtp_url:
             parse_smtp_url(settings.smtp_url)

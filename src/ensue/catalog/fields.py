@@ -55,9 +55,9 @@ class Field:
             return f"must be {expected}, not {describe(value)}"
         if self.choices and value not in self.choices:
             return f"must be one of {', '.join(self.choices)}, not {describe(value)}.{suggest(value, self.choices)}"
-        if self.minimum is not None and value < self.minimum:
+        if self.minimum is not None and Decimal(value) < self.minimum:
             return f"must be at least {self.minimum:,}, not {value}"
-        if self.maximum is not None and value > self.maximum:
+        if self.maximum is not None and Decimal(value) > self.maximum:
             return f"must be at most {self.maximum:,}, not {value}"
         check = parse_duration if self.type == "duration" else self.check
         try:

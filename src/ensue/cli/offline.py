@@ -90,6 +90,15 @@ def schema() -> None:
     print_json(json_schema(CATALOG))
 
 
+@commands.command(rich_help_panel=_PANEL)
+def reference() -> None:
+    """Print every action, event and kind of connection, as Markdown."""
+    from ensue.assembly.features import CATALOG
+    from ensue.catalog.reference import reference
+
+    say(reference(CATALOG))
+
+
 def _effect_summary(effect: dict[str, Any]) -> str:
     if "url" in effect:
         return f"{effect['method']} {effect['url']} {brief(effect['body'])}"

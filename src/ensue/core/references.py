@@ -28,8 +28,12 @@ def readable(record: Record) -> dict[str, Any]:
     return {**properties, **(_CONTACT_DEFAULTS if record.kind == "contact" else {}), **fields}
 
 
+def named_id(about: About, kind: str, payload: Mapping[str, Any]) -> Any:
+    return getattr(about, f"{kind}_id", None) or payload.get(f"{kind}Id") or payload.get(f"{kind}ID")
+
+
 def read_record(tx: Transaction, about: About, kind: str, payload: Mapping[str, Any]) -> dict[str, Any]:
-    named = getattr(about, f"{kind}_id", None) or payload.get(f"{kind}Id") or payload.get(f"{kind}ID")
+    named = named_id(about, kind, payload)
     if named is None:
         hint = f" For the payload's own field, write trigger.{kind}." if kind in payload else ""
         raise Unavailable(f"the trigger names no {kind}, so '{kind}' cannot be read.{hint}")

@@ -11,7 +11,7 @@ from ensue.engine.context import Call
 from ensue.engine.cycle import Cycle
 from ensue.engine.lanes import Lanes
 from ensue.engine.services import Services
-from ensue.engine.work import DueWork, Poison, Ring, Task, Work
+from ensue.engine.work import DueWork, Intake, Poison, Result, Ring, Task, Work
 from ensue.store.dialect import Conflict, StoreUnavailable
 from ensue.store.tables import Due, Timer
 
@@ -86,6 +86,9 @@ class Committer:
         match work:
             case []:
                 outcome.outage = StoreUnavailable(f"the engine cannot look for work: {error}")
+            case [Intake() | Result() | Ring() as item] if not item.cautious:
+                item.cautious = True
+                self._commit(work, outcome, pick=False)
             case [Poison() as item]:
                 self._set_aside(Due.table, outcome, {"workspace_id": item.workspace_id, "id": item.due_id})
             case [Ring() as item]:

@@ -49,6 +49,7 @@ class Cycle:
     def run(self, work: Sequence[Work], *, pick: bool) -> None:
         """Do the given work and, with `pick`, whatever is due."""
         tx, driver = self.tx, self.driver
+        driver.cautious = any(item.cautious for item in work)
         survey = self._survey()
         self.services.registry.refresh(tx, survey.revision)
         if pick and _has_come(survey.next_timer, tx.now):

@@ -27,10 +27,11 @@ class Driver:
         self.workset = Workset(tx, services)
         self._commands: deque[tuple[OpenRun, Command]] = deque()
         self._carried_out = 0
+        self.cautious = False
 
     def signal(self, run: OpenRun, signal: Signal) -> None:
         """Advance a run. Its commands are carried out by `drive`."""
-        yielding = self._carried_out > _COMMANDS_PER_DRIVE
+        yielding = self.cautious or self._carried_out > _COMMANDS_PER_DRIVE
         for command in advance(self.workset.plan(run), run.state, signal, self.tx.now, yielding=yielding):
             self._commands.append((run, command))
 

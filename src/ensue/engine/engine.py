@@ -132,6 +132,7 @@ class Engine:
         self._note(outcome)
         for work, future in group:
             if isinstance(work, DueWork) and work.error is not None:
+                work.cautious = False
                 self._waiting.append((work, future))  # a result is kept until it can be stored
             elif future is None or future.done():
                 continue

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ensue.core.references import read_record
+from ensue.core.references import named_id, read_record
 from ensue.definition.plan import Trigger
 from ensue.engine.intake import Received
 from ensue.engine.services import Services
@@ -80,7 +80,13 @@ def _consider(tx: Transaction, services: Services, received: Received) -> Iterat
 
 def _judge(tx: Transaction, services: Services, candidate: _Candidate, trigger: Trigger) -> _Candidate:
     (event, row), detail = candidate.received, candidate.detail
-    scope = entry_scope(event.payload, lambda kind: read_record(tx, row, kind, event.payload))
+
+    def record(kind: str) -> dict[str, Any]:
+        if kind not in ("contact", "account") and named_id(row, kind, event.payload) is None:
+            raise KeyError(kind)  # then it is only a field that this payload lacks
+        return read_record(tx, row, kind, event.payload)
+
+    scope = entry_scope(event.payload, record)
     try:
         if trigger.condition is not None:
             verdict = trigger.condition.check(scope, tx.now)

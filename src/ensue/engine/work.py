@@ -19,6 +19,8 @@ class Work:
 
     answer: Any = field(default=None, init=False)
     error: BaseException | None = field(default=None, init=False)
+    # It failed alone. It is stored without entering any step, so that the step at fault then fails by itself.
+    cautious: bool = field(default=False, init=False)
 
 
 @dataclass(slots=True, eq=False)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 HIDDEN = "[hidden]"
@@ -11,8 +12,13 @@ _USER_INFO = re.compile(r"(?<=//)[^/?#]*@")
 _PARAMETER = re.compile(r"(?<=[?&])([^=&#?]*)=[^&#]*")
 
 
+@lru_cache(maxsize=512)
+def _is_secret(name: str) -> bool:
+    return _SECRET_NAME.search(name) is not None
+
+
 def hide_headers(headers: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: HIDDEN if _SECRET_NAME.search(name) else value for name, value in headers.items()}
+    return {name: HIDDEN if _is_secret(name) else value for name, value in headers.items()}
 
 
 def hide_url(url: str) -> str:

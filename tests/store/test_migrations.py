@@ -1,0 +1,35 @@
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from sqlalchemy import text
+
+from ensue.assembly.tables import metadata
+from ensue.settings import SettingsError
+from ensue.store.database import Database
+
+
+@pytest.fixture
+def database(database_url):
+    database = Database(database_url, lambda: 0)
+    database.migrate()
+    yield database
+    database.close()
+
+
+def test_the_migrations_give_the_declared_tables(database):
+    with database.read() as tx:
+        assert compare_metadata(MigrationContext.configure(tx.connection), metadata) == []
+
+
+def test_every_unique_key_includes_the_workspace():
+    for table in metadata.tables.values():
+        if table.name not in ("workspaces", "counters"):
+            for key in (table.primary_key, *(index for index in table.indexes if index.unique)):
+                assert "workspace_id" in key.columns, table.name
+
+
+def test_a_database_from_a_newer_release_is_refused(database):
+    with database.write() as tx:
+        tx.execute(text("UPDATE alembic_version SET version_num = 'future'"))
+    with pytest.raises(SettingsError, match="newer Ensue"):
+        database.migrate()
