@@ -83,7 +83,14 @@ async def test_lists_page_by_cursor_and_filter(world):
     assert seen == [f"a/{n}" for n in reversed(range(7))]
     assert [event["id"] for event in await world.listed("/events", account="1")] == ["a/1", "a/3", "a/5"]
     assert (await world.api("GET", "/events/a%2F3"))["decisions"][0]["outcome"] == "started"
-    for query in ({"cursor": "junk"}, {"cursor": "WzFd"}, {"status": "done"}, {"limit": 0}, {"account": "\0"}):
+    for query in (
+        {"cursor": "junk"},
+        {"cursor": "WzFd"},
+        {"status": "done"},
+        {"limit": 0},
+        {"stauts": "error"},
+        {"account": "\0"},
+    ):
         await world.api("GET", "/runs", expect=422, **query)
 
 

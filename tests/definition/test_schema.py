@@ -1,40 +1,28 @@
 """The schema passes all that compiles, the manual's examples compile, and no value breaks the compiler."""
 
-import re
 from copy import deepcopy
-from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
+from ensue.assembly.features import CATALOG
 from ensue.catalog.declarations import Catalog
-from ensue.definition.controls import CONTROLS
+from ensue.definition.compiler import compile_document
 from ensue.definition.problems import InvalidDocument
 from ensue.definition.schema import json_schema
-from ensue.definition.source import read_source
-from tests.definition.support import CATALOG, document, link, note, plan_of, step, trigger
+from ensue.definition.source import Source
+from tests.definition.support import document, link, note, step
+from tests.test_docs import DOCUMENTS
 
 VALIDATOR = Draft202012Validator(json_schema(CATALOG))
-MANUAL = (Path(__file__).parents[2] / "docs" / "document.md").read_text(encoding="utf-8")
-BLOCKS = [read_source(block).value for block in re.findall(r"```yaml\n(.*?)```", MANUAL, re.DOTALL)]
-EXAMPLES = [block if isinstance(block, dict) else document(trigger(), *block) for block in BLOCKS]
+EXAMPLES = list(DOCUMENTS.values())
 
 
 def test_the_schema_is_one():
     for catalog in (CATALOG, Catalog()):
         Draft202012Validator.check_schema(json_schema(catalog))
-
-
-@pytest.mark.parametrize("example", EXAMPLES)
-def test_the_manual_s_examples_are_valid(example):
-    plan_of(example)
-    VALIDATOR.validate(example)
-
-
-def test_the_manual_shows_every_control_step():
-    assert {compiled.type for example in EXAMPLES for compiled in plan_of(example).steps.values()} >= set(CONTROLS)
 
 
 @pytest.mark.parametrize(
@@ -91,7 +79,7 @@ def altered_examples(draw):
 @given(altered_examples() | JSON)
 def test_any_value_gives_problems_or_a_sound_plan_that_passes_the_schema(written):
     try:
-        plan = plan_of(written)
+        plan = compile_document(Source.of(written), CATALOG)
     except InvalidDocument as error:
         assert error.problems
         return

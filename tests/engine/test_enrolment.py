@@ -97,3 +97,10 @@ async def test_numbers_keep_their_digits_through_a_parked_loop(world):
     await world.send("go", {"amounts": amounts})
     await world.advance("1 day")
     assert [request.body.decode() for request in world.receiver.requests] == [f'{{"n":{n}}}' for n in amounts]
+
+
+async def test_once_per_may_name_the_events_email(world):
+    await world.apply(trigger(once_per="email"), call("act"))
+    for fields in ({"email": "ana@example.com"}, {"email": "ANA@example.com"}, {}):
+        await world.send(**fields)
+    assert await world.outcomes() == ["started", "already_handled", "ineligible"]

@@ -1,3 +1,5 @@
+import itertools
+
 import pytest
 
 from tests.support.receiver import Answer
@@ -210,3 +212,27 @@ async def test_halting_ends_a_run_and_only_a_live_one(world):
     await world.advance("2 days")
     assert (halted["status"], halted["waiting"], len(world.calls)) == ("halted", [], 2)
     await world.api("POST", f"/runs/{(await world.run(status='success'))['id']}/halt", expect=409)
+
+
+async def test_one_loop_after_another_has_its_own_items(world):
+    loops = (
+        each(key, items, call(f"act_{key}", "{{item}}"), max_parallel=1)
+        for key, items in (("a", [1, 2, 3]), ("b", [4, 5]))
+    )
+    await world.apply(trigger(), *loops)
+    await world.send()
+    assert world.bodies == [1, 2, 3, 4, 5]
+
+
+async def test_a_name_means_the_same_in_a_trigger_and_in_a_step(world):
+    condition = 'location == "NY" && invoice.total > 5 && event.event == "x"'
+    await world.apply(trigger(condition=condition), when("same", condition, [call("yes")], [call("no")]))
+    await world.send("go", {"location": "NY", "invoice": {"total": 9}, "invoiceId": "i1", "event": "x"})
+    assert world.calls == ["yes"]
+
+
+async def test_a_run_that_computes_for_long_gives_way(world):
+    await world.apply(trigger(), each("all", "{{1..100}}", when("check", "item > 0")))
+    world.clock.now = itertools.count(world.clock.instant).__next__  # each look at the clock takes a millisecond
+    await world.send(settle=False)
+    assert 2 < len((await world.run(status="running"))["steps"]) < 60

@@ -1,5 +1,6 @@
 import pytest
 
+from ensue.store.tables import Due
 from tests.support.steps import call, delay, each, step, trigger, wait
 
 ANA = {"email": "ana@example.com"}
@@ -129,3 +130,20 @@ async def test_exit_on_reaches_into_a_called_subroutine_whose_timer_is_already_d
     await world.restart(downtime="2 days")
     await world.send_together(invoice_event("paid"))
     assert (world.calls, await world.statuses()) == ([], ["success", "halted"])
+
+
+async def test_an_event_about_either_subject_alone_counts_and_a_colleagues_wakes_nothing(world):
+    await world.apply(trigger(), paid())
+    for name in ("ana", "ben"):
+        await world.send("go", {"accountId": "a1"}, email=f"{name}@example.com")
+    await world.send("paid", {"accountId": "a1"}, email="cy@example.com", settle=False)
+    assert await world.engine.read(lambda tx: len(tx.fetch(Due, [(1,)]))) == 2  # the two deadlines
+    await world.send("paid", {"n": 1}, **ANA)
+    await world.send("paid", {"n": 2, "accountId": "a1"})
+    assert world.bodies == [{"n": 1}, {"n": 2}]
+
+
+async def test_an_exit_that_cannot_fire_says_so(world):
+    await world.apply(trigger(), delay("pause", "1 day"), exit_on=EXIT)
+    await world.send(**ANA)
+    assert "invoiceId is absent" in (await world.step("start"))["outputs"]["exit_on paid"]

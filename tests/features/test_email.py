@@ -108,3 +108,17 @@ async def test_a_stored_connection_is_used(world, mailserver):
     await world.apply(trigger(), mail("hello"))
     await world.send(**ANA)
     assert recipients(mailserver) == ["ana@example.com"]
+
+
+async def test_a_value_in_a_link_stays_data_and_a_call_to_action_is_added(world):
+    markup = (
+        """<a href="https://example.com/?q={{trigger.q}}" title={{{q}}}>{{{q}}}</a><a href='{{trigger.bad}}'></a>"""
+    )
+    await world.apply(trigger(), mail("hello", html=markup, cta={"label": "Pay & go", "url": "{{trigger.url}}"}))
+    await world.send("go", {"q": "a &b", "bad": "javascript:x", "url": "https://example.com/?a&b"}, **ANA)
+    [message] = await world.listed("/messages")
+    assert message["html"] == (
+        """<a href="https://example.com/?q=a%20%26b" title=a&#32;&amp;b>a &amp;b</a><a href='javascript%3Ax'></a>"""
+        """<p><a href="https://example.com/?a&amp;b">Pay &amp; go</a></p>"""
+    )
+    assert message["text"] == "Hello\n\nPay & go: https://example.com/?a&b"

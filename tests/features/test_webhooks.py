@@ -91,3 +91,22 @@ async def test_a_401_breaks_the_connection_and_holds_its_runs_until_it_is_mended
     await world.engine.settle()
     assert [request.headers["authorization"] for request in world.receiver.requests[1:]] == ["Bearer new"] * 2
     assert await world.statuses() == ["success", "success"]
+
+
+async def test_a_credential_that_the_answer_repeats_is_not_stored(world):
+    world.receiver.answer("/act", Answer(200, {"you_sent": "Bearer a-long-token"}, {"X-Echo": "a-long-token"}))
+    await world.api(
+        "PUT", "/connections/crm", {"kind": "http", "settings": {"base_url": RECEIVER, "token": "a-long-token"}}
+    )
+    await world.apply(trigger(), call("act", config={"connection": "crm"}))
+    await world.send()
+    assert (await world.step("act"))["outputs"]["body"] == {"you_sent": "Bearer [hidden]"}
+    assert "a-long-token" not in str(await world.run())
+
+
+async def test_later_steps_read_inputs_as_they_were_sent(world):
+    url = RECEIVER + "/act?keyword=a&author=b&key=c"
+    await world.apply(trigger(), call("act", config={"url": url}), call("after", "{{act.inputs.url}}"))
+    await world.send()
+    assert world.bodies[1].endswith("?keyword=a&author=b&key=c")
+    assert (await world.step("act"))["inputs"]["url"].endswith("?keyword=a&author=b&key=[hidden]")

@@ -108,9 +108,9 @@ async def save_connection(caller: Door, name: str) -> ConnectionView:
 
 
 @router.get("/connections", Permission.READ)
-async def list_connections(caller: Door) -> Page[ConnectionView]:
-    rows = await caller.read(lambda tx, actor: connections.every(tx, actor.workspace_id))
-    return Page([_connection_view(caller, row) for row in rows], None)
+async def list_connections(caller: Door, paging: Paged) -> Page[ConnectionView]:
+    rows = await caller.read(connections.listed, paging)
+    return rows.map(lambda row: _connection_view(caller, row))
 
 
 @router.delete("/connections/{name}", Permission.ADMINISTER)

@@ -58,7 +58,7 @@ def problem_response(error: Exception) -> Response:
             found = [DocumentProblem(each.message, each.file, each.line, each.step) for each in error.problems]
             return _problem(422, str(error), problems=found)
         case JsonError():
-            return _problem(400, f"The body is not valid JSON: {error}")
+            return _problem(400, f"The body cannot be read: {error}")
         case BadCursor():
             return _problem(422, str(error))
         case ClientDisconnect():

@@ -8,6 +8,7 @@ from msgspec.structs import astuple
 
 from ensue.automations import listing
 from ensue.automations.filters import Filters
+from ensue.catalog.declarations import Catalog
 from ensue.core.access import Actor
 from ensue.core.errors import NotFound
 from ensue.engine.history import decode_run, decode_strand, strands_under
@@ -88,14 +89,14 @@ def runs(tx: Transaction, actor: Actor, paging: Paging, filters: Filters, status
     return rows.map(lambda row: _view(row, names))
 
 
-def detail(tx: Transaction, actor: Actor, run_id: str, steps_shown: int = STEPS_SHOWN) -> RunDetail:
+def detail(tx: Transaction, actor: Actor, catalog: Catalog, run_id: str, steps_shown: int = STEPS_SHOWN) -> RunDetail:
     row = find(tx, actor, run_id)
     summary = _view(row, listing.names(tx, actor, {row.automation_id}))
-    shown = steps(tx, actor, run_id, Paging(steps_shown))
+    shown = steps(tx, actor, catalog, run_id, Paging(steps_shown))
     return RunDetail(*astuple(summary), _waits(tx, row), shown.data, shown.next)  # type: ignore[call-arg]
 
 
-def steps(tx: Transaction, actor: Actor, run_id: str, paging: Paging) -> Page[StepView]:
+def steps(tx: Transaction, actor: Actor, catalog: Catalog, run_id: str, paging: Paging) -> Page[StepView]:
     trigger = decode_run(find(tx, actor, run_id).state).trigger or "trigger"
     rows = page(tx, StepRow, ("number",), paging, ascending=True, workspace_id=actor.workspace_id, run_id=run_id)
     attempts = defaultdict(list)
@@ -107,7 +108,8 @@ def steps(tx: Transaction, actor: Actor, run_id: str, paging: Paging) -> Page[St
 
     def step_view(step: StepRow) -> StepView:
         times = format_instant(step.started_at), _time(step.finished_at)
-        data = loads_stored(step.inputs or "null"), loads_stored(step.outputs or "null")
+        inputs, action = loads_stored(step.inputs or "{}"), catalog.actions.get(step.type)
+        data = action.redact(inputs) if action and action.redact else inputs, loads_stored(step.outputs or "null")
         return StepView(
             step.key or trigger, step.path, step.type, step.status, *times, *data, attempts[step.key, step.path]
         )

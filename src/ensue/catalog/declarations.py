@@ -29,7 +29,7 @@ class Action:
     outputs: tuple[Field, ...] = ()
     one_of: tuple[tuple[str, ...], ...] = ()  # of each group of parameters, at least one must be given
     tags: frozenset[str] = frozenset()  # what gates select by, such as "message"
-    redact: Callable[[dict[str, Any]], dict[str, Any]] | None = None  # hides secrets in the inputs that are recorded
+    redact: Callable[[dict[str, Any]], dict[str, Any]] | None = None  # hides secrets in the inputs that are shown
 
 
 @dataclass(frozen=True, slots=True)

@@ -37,7 +37,7 @@ def read_json(text: str, what: str) -> Any:
             return loads(sys.stdin.buffer.read())
         return loads(Path(text[1:]).read_bytes() if text.startswith("@") else text)
     except (JsonError, OSError) as error:
-        fail(f"{what} is not valid JSON: {error}")
+        fail(f"{what} cannot be read: {error}")
 
 
 @commands.command(rich_help_panel=PANEL)

@@ -26,7 +26,7 @@ def step_note(step: Json) -> str:
     if outputs.get("error"):
         return str(outputs["error"]["message"])
     if step["type"] == "trigger":
-        return brief(step["inputs"])
+        return " ".join(filter(None, (brief(step["inputs"]), brief(step["outputs"]))))
     if "result" in outputs and step["type"] == "condition":
         return f"{step['inputs']['condition']} was {brief(outputs['result'])}{_because(outputs)}"
     if outputs.get("delivered") is False:

@@ -98,15 +98,16 @@ class Client(Connection):
 
 def segment(text: str) -> str:
     """Text as one segment of a path. Dots are encoded too, so that ".." names something."""
-    return quote(text, safe="").replace(".", "%2E")
+    return quote(text, safe="", errors="replace").replace(".", "%2E")
 
 
-def _with_id(event: Mapping[str, Any]) -> Json:
-    return {**event, "id": f"evt_{uuid.uuid4().hex}"} if event.get("id") is None else dict(event)
+def _with_id(event: Any) -> Any:
+    lacks_id = isinstance(event, Mapping) and event.get("id") is None
+    return {**event, "id": f"evt_{uuid.uuid4().hex}"} if lacks_id else event
 
 
 def _document(document: Document) -> tuple[Any, str | None]:
-    if isinstance(document, str) and "\n" not in document and document.endswith((".yaml", ".yml", ".json")):
+    if isinstance(document, str) and "\n" not in document and "{" not in document:
         document = Path(document)
     if isinstance(document, Path):
         return document.read_bytes(), str(document)

@@ -51,7 +51,10 @@ class Connection:
 
     def request(self, method: str, path: str, body: Any = None, *, retry: bool = False, **query: Any) -> Any:
         """Call any route under /api/v1. Bytes are sent as they are, anything else as JSON."""
-        content = body if body is None or isinstance(body, bytes) else dumps(exact(body)).encode()
+        try:
+            content = body if body is None or isinstance(body, bytes) else dumps(exact(body)).encode()
+        except ValueError as error:
+            raise ClientError(f"This cannot be sent as JSON: {error}") from error
         parameters = {name: value for name, value in query.items() if value is not None}
         for wait in _RETRY_WAITS_S if retry else ():
             try:
@@ -74,6 +77,8 @@ class Connection:
     def _send(self, method: str, path: str, content: bytes | None, parameters: dict[str, Any]) -> Any:
         try:
             response = self._http.request(method, path, content=content, params=parameters)
+        except (httpx.InvalidURL, UnicodeError) as error:
+            raise ClientError(f"This cannot be part of a URL: {error}") from error
         except httpx.HTTPError as error:
             raise ClientError(f"Cannot reach Ensue at {self.url} ({error}). Is 'ensue serve' running?") from error
         try:

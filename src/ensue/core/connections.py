@@ -13,6 +13,7 @@ from ensue.core.tables import Connection
 from ensue.language.errors import suggest
 from ensue.language.jsoncodec import dumps, loads_stored
 from ensue.store.holds import release
+from ensue.store.paging import Page, Paging, page
 from ensue.store.transaction import Transaction
 
 
@@ -41,6 +42,10 @@ def save(
 
 def every(tx: Transaction, workspace_id: int) -> list[Connection]:
     return sorted(tx.fetch(Connection, [(workspace_id,)]), key=lambda connection: connection.name)
+
+
+def listed(tx: Transaction, actor: Actor, paging: Paging) -> Page[Connection]:
+    return page(tx, Connection, ("name",), paging, ascending=True, workspace_id=actor.workspace_id)
 
 
 def find(tx: Transaction, workspace_id: int, name: str) -> Connection:

@@ -28,19 +28,23 @@ def readable(record: Record) -> dict[str, Any]:
     return {**properties, **(_CONTACT_DEFAULTS if record.kind == "contact" else {}), **fields}
 
 
-def named_id(about: About, kind: str, payload: Mapping[str, Any]) -> Any:
-    return getattr(about, f"{kind}_id", None) or payload.get(f"{kind}Id") or payload.get(f"{kind}ID")
-
-
-def read_record(tx: Transaction, about: About, kind: str, payload: Mapping[str, Any]) -> dict[str, Any]:
-    named = named_id(about, kind, payload)
+def read_record(
+    tx: Transaction, about: About, kind: str, payload: Mapping[str, Any], *, at_trigger: bool = False
+) -> Any:
+    """A payload may have a field of the same name. That is read where it is no object, or no such record is stored."""
+    named = getattr(about, f"{kind}_id", None) or payload.get(f"{kind}Id") or payload.get(f"{kind}ID")
+    if kind in payload and (named is None or not isinstance(payload[kind], dict)):
+        return payload[kind]
     if named is None:
-        hint = f" For the payload's own field, write trigger.{kind}." if kind in payload else ""
-        raise Unavailable(f"the trigger names no {kind}, so '{kind}' cannot be read.{hint}")
+        if at_trigger and kind not in ("contact", "account"):
+            raise KeyError(kind)  # only a field that this payload lacks
+        raise Unavailable(f"the trigger names no {kind}, so '{kind}' cannot be read")
     record_id = to_text(named)
     record = tx.get(Record, about.workspace_id, kind, record_id) if record_id.isprintable() else None
     if record is not None:
         return readable(record)
+    if kind in payload:
+        return payload[kind]
     if kind == "account":  # an account is a subject whether or not anything is stored about it
         return {"id": record_id, "properties": {}}
     raise Unavailable(f"the {kind} '{record_id}' is not stored", retry=kind != "contact")

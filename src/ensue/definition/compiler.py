@@ -30,7 +30,7 @@ def compile_document(source: Source, catalog: Catalog) -> Plan:
     else:
         found = "is empty" if source.value is None else f"is {describe(source.value)}"
         document.report(f"a document is an object with 'name' and 'steps', and this one {found}")
-    raise InvalidDocument(sorted(document.problems, key=lambda problem: problem.line or 0))
+    raise InvalidDocument(sorted(dict.fromkeys(document.problems), key=lambda problem: problem.line or 0))
 
 
 def _compile(document: Place, catalog: Catalog) -> Plan:

@@ -70,6 +70,8 @@ class _Checker:
             return self._by_key(self._steps[root], rest, is_bare)
         if root in RECORD_NAMES:
             return self._no_such_step(root)
+        if root == "event" and is_bare and not rest:
+            return "'event' is the whole payload; for a field of that name, write event.event"
         if root == "event":
             return self._field(scope.event, rest)
         if root == "inputs" and not scope.outline.triggers:

@@ -1,6 +1,6 @@
 """Feeds signals to the machine and carries out its commands, all within one transaction."""
 
-from collections import deque
+from collections import Counter, deque
 from typing import Any
 
 from ensue.catalog.fields import problems
@@ -16,8 +16,9 @@ from ensue.store.ids import new_id
 from ensue.store.tables import Due, RunRow
 from ensue.store.transaction import Transaction
 
-# A loop of local actions or calls never parks, so past this many commands its answers wait for the next transaction.
-_COMMANDS_PER_DRIVE = 2000
+# What one run, with the runs that it waits for, may use of a transaction. The rest waits for the next.
+_MOVES_PER_RUN = 2000
+_MILLISECONDS_PER_RUN = 50
 
 
 class Driver:
@@ -26,20 +27,26 @@ class Driver:
         self.services = services
         self.workset = Workset(tx, services)
         self._commands: deque[tuple[OpenRun, Command]] = deque()
-        self._carried_out = 0
+        self._moves: Counter[str] = Counter()
+        self._spent: Counter[str] = Counter()
         self.cautious = False
 
     def signal(self, run: OpenRun, signal: Signal) -> None:
         """Advance a run. Its commands are carried out by `drive`."""
-        yielding = self.cautious or self._carried_out > _COMMANDS_PER_DRIVE
-        for command in advance(self.workset.plan(run), run.state, signal, self.tx.now, yielding=yielding):
-            self._commands.append((run, command))
+        plan, root, now = self.workset.plan(run), run.row.root_id, self.services.clock.now
+        started = now()
+        deadline = started + _MILLISECONDS_PER_RUN - self._spent[root]
+
+        def may_go_on() -> bool:
+            self._moves[root] += 1
+            return not self.cautious and self._moves[root] <= _MOVES_PER_RUN and now() < deadline
+
+        self._commands += ((run, command) for command in advance(plan, run.state, signal, self.tx.now, may_go_on))
+        self._spent[root] += now() - started
 
     def drive(self) -> None:
         while self._commands:
-            self._carried_out += 1
             self._carry_out(*self._commands.popleft())
-        self._carried_out = 0
 
     def start(self, row: RunRow, run: Run, payload: dict[str, Any]) -> None:
         self.signal(self.workset.create(row, run), Start(payload))

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ensue.core.references import named_id, read_record
+from ensue.core.references import read_record
 from ensue.definition.plan import Trigger
 from ensue.engine.intake import Received
 from ensue.engine.services import Services
@@ -20,6 +20,12 @@ from ensue.store.tables import Automation, Decision, RunRow, Seen, StoredEvent
 from ensue.store.transaction import Transaction
 
 MAX_CHAIN_DEPTH = 10
+# These stand beside an event's payload, and `once_per` may name them all the same.
+_EVENT_FIELDS: dict[tuple[str, ...], tuple[str, str]] = {
+    ("email",): ("contact", "email"),
+    ("phone",): ("contact", "phone"),
+    ("contact_id",): ("contact", "id"),
+}
 
 
 @dataclass(slots=True)
@@ -80,13 +86,7 @@ def _consider(tx: Transaction, services: Services, received: Received) -> Iterat
 
 def _judge(tx: Transaction, services: Services, candidate: _Candidate, trigger: Trigger) -> _Candidate:
     (event, row), detail = candidate.received, candidate.detail
-
-    def record(kind: str) -> dict[str, Any]:
-        if kind not in ("contact", "account") and named_id(row, kind, event.payload) is None:
-            raise KeyError(kind)  # then it is only a field that this payload lacks
-        return read_record(tx, row, kind, event.payload)
-
-    scope = entry_scope(event.payload, record)
+    scope = entry_scope(event.payload, lambda kind: read_record(tx, row, kind, event.payload, at_trigger=True))
     try:
         if trigger.condition is not None:
             verdict = trigger.condition.check(scope, tx.now)
@@ -99,6 +99,8 @@ def _judge(tx: Transaction, services: Services, candidate: _Candidate, trigger: 
         if trigger.once_per is not None:
             detail["once_per"] = ".".join(trigger.once_per)
             value = value_at(scope, trigger.once_per)
+            if value is None and row.contact_id and trigger.once_per in _EVENT_FIELDS:
+                value = value_at(scope, _EVENT_FIELDS[trigger.once_per])
             if value is None or value == "":
                 raise Unavailable(f"the event has no '{detail['once_per']}', which once_per needs")
             text = identity(value)

@@ -55,11 +55,11 @@ class StoredHistory:
         outputs: dict[str, Any] | None = self._read(place, "outputs")
         return outputs
 
-    def items(self, strand_id: str, start: int, count: int) -> list[Any]:
-        keys = [(self._row.workspace_id, strand_id, number) for number in range(start, start + count)]
+    def items(self, body_id: str, start: int, count: int) -> list[Any]:
+        keys = [(self._row.workspace_id, body_id, number) for number in range(start, start + count)]
         return [loads_stored(item.value) for item in sorted(self._tx.fetch(Item, keys), key=lambda item: item.number)]
 
-    def record(self, kind: str, payload: Mapping[str, Any]) -> Mapping[str, Any]:
+    def record(self, kind: str, payload: Mapping[str, Any]) -> Any:
         return read_record(self._tx, self._row, kind, payload)
 
     def zone(self) -> str:

@@ -101,6 +101,6 @@ def _events(tx: Transaction, workspace_id: int, watch: Watch, before: int) -> It
         for seq in dict.fromkeys(numbers):
             if row := tx.get(StoredEvent, workspace_id, seq):
                 payload = loads_stored(row.payload)
-                yield Occurrence(seq, row.id, row.name, row.received_at, payload, row.contact_id, row.account_id)
+                yield Occurrence(seq, row.id, row.name, row.received_at, payload)
         if len(numbers) < _EVENTS_PER_READ:
             return

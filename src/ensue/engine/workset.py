@@ -152,13 +152,13 @@ class Workset:
 
     def _flush_items(self) -> None:
         for (workspace_id, _), run in self._runs.items():
-            for strand_id, items in run.state.new_items.items():
-                strand = run.state.strands.get(strand_id)
+            for body_id, items in run.state.new_items.items():
+                strand = run.state.strands.get(body_id.rpartition("/")[0])
                 if items is None:
-                    self._tx.delete(Item, [(workspace_id, strand_id)])
+                    self._tx.delete(Item, [(workspace_id, body_id)])
                 elif strand and strand.children:
                     waiting = range(strand.children.started, len(items))
-                    self._tx.insert([Item(workspace_id, strand_id, n, dumps(items[n])) for n in waiting])
+                    self._tx.insert([Item(workspace_id, body_id, n, dumps(items[n])) for n in waiting])
 
 
 def _update_header(run: OpenRun, now: int) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
 from ensue.language.errors import AbsentError, ExpressionError
-from ensue.language.escaping import ESCAPERS, Escape
+from ensue.language.escaping import ESCAPERS, Escape, Landing
 from ensue.language.expr.access import Reference
 from ensue.language.expr.compiler import Compiler
 from ensue.language.expr.frame import Code, Frame, Meter
@@ -28,18 +28,23 @@ class _Tag(NamedTuple):
     written: str
     key: str
     fallback: str | None
+    escaper: Callable[[str], str]
+
+
+class _Value(NamedTuple):
+    code: Code
+    escaper: Callable[[str], str]
 
 
 class MergeText(str):
     """Rendered text whose merge tags wait for a recipient. As a str it shows them unfilled."""
 
     _parts: Sequence[str | _Tag] = ()
-    _escape: Escape = "text"
 
     @classmethod
-    def of(cls, parts: Sequence[str | _Tag], escape: Escape) -> Self:
+    def of(cls, parts: Sequence[str | _Tag]) -> Self:
         text = cls("".join(part.written if isinstance(part, _Tag) else part for part in parts))
-        text._parts, text._escape = parts, escape
+        text._parts = parts
         return text
 
     @property
@@ -51,7 +56,7 @@ class MergeText(str):
         """`lookup` gives a key's value, or raises KeyError."""
         output = Meter()
         texts = []
-        for position, part in enumerate(self._parts or [str(self)]):
+        for part in self._parts or [str(self)]:
             if not isinstance(part, _Tag):
                 texts.append(part)
                 continue
@@ -62,7 +67,7 @@ class MergeText(str):
                     raise AbsentError(part.key, f"give it a fallback, as in {{{{{{{part.key}|text}}}}}}") from None
                 value = None
             is_blank = value is None or value == ""
-            texts.append(part.fallback or "" if is_blank else _embed(value, self._escape, position, output))
+            texts.append(part.fallback or "" if is_blank else _embed(value, part.escaper, output))
         return "".join(texts)
 
 
@@ -92,11 +97,10 @@ def compile_template(value: Any, *, escape: Escape = "text", merge_tags: bool = 
     return Template(value, escape, merge_tags)
 
 
-def _embed(value: Any, escape: Escape, position: int, output: Meter) -> str:
+def _embed(value: Any, escaper: Callable[[str], str], output: Meter) -> str:
     text = to_text(value, output)
     output.build_text(len(text))
-    is_base_url = escape == "url" and position == 0
-    return text if is_base_url else ESCAPERS[escape](text)
+    return escaper(text)
 
 
 class _Builder:
@@ -122,21 +126,20 @@ class _Builder:
 
     def _string(self, text: str, depth: int) -> _Render:
         parts = list(self._split(text))
-        escape, merge_tags = self._escape, self._merge_tags
+        merge_tags = self._merge_tags
         if all(isinstance(part, str) for part in parts):
-            constant = MergeText.of([self._literal(text)], escape) if merge_tags else self._literal(text)
+            constant = MergeText.of([self._literal(text)]) if merge_tags else self._literal(text)
             return lambda frame, output: constant
         self.is_constant = False
-        if len(parts) == 1 and callable(parts[0]):
+        if len(parts) == 1 and isinstance(parts[0], _Value):
             self.is_lone = depth == 0
-            return self._lone(parts[0])
+            return self._lone(parts[0].code)
 
         def render(frame: Frame, output: Meter) -> str:
             rendered: list[Any] = [
-                _embed(part(frame), escape, position, output) if callable(part) else part
-                for position, part in enumerate(parts)
+                _embed(part.code(frame), part.escaper, output) if isinstance(part, _Value) else part for part in parts
             ]
-            return MergeText.of(rendered, escape) if merge_tags else "".join(rendered)
+            return MergeText.of(rendered) if merge_tags else "".join(rendered)
 
         return render
 
@@ -148,7 +151,7 @@ class _Builder:
             if not isinstance(value, str):
                 return value
             text = ESCAPERS[escape](value) if escape in _ESCAPED_WHEN_LONE else value
-            return MergeText.of([text], escape) if merge_tags else text
+            return MergeText.of([text]) if merge_tags else text
 
         return render
 
@@ -156,24 +159,25 @@ class _Builder:
         """The author's own text is never escaped, but no header can hold a line break."""
         return ESCAPERS["header"](text) if self._escape == "header" else text
 
-    def _split(self, text: str) -> Iterator[str | _Tag | Code]:
+    def _split(self, text: str) -> Iterator[str | _Tag | _Value]:
         compiler = Compiler(text, in_condition=self._in_condition)
-        position = 0
+        landing, position = Landing(self._escape), 0
         while (start := text.find("{{", position)) >= 0:
             if start > position:
+                landing.passed(text[position:start])
                 yield self._literal(text[position:start])
             if text.startswith("{{{", start):
-                tag = self._tag(text, start)
+                tag = self._tag(text, start, landing)
                 position = start + len(tag.written)
                 yield tag
             else:
                 node, position = parse_reference(text, start)
-                yield compiler.compile(node)
+                yield _Value(compiler.compile(node), landing.escaper())
         if position < len(text):
             yield self._literal(text[position:])
         self.references |= compiler.references
 
-    def _tag(self, text: str, start: int) -> _Tag:
+    def _tag(self, text: str, start: int, landing: Landing) -> _Tag:
         found = _MERGE_TAG.match(text, start)
         if not self._merge_tags:
             cause = (
@@ -182,5 +186,5 @@ class _Builder:
         elif found is None or not found[1].strip():
             cause = "a merge tag is written {{{KEY}}} or {{{KEY|fallback}}}"
         else:
-            return _Tag(found[0], found[1].strip(), found[2] and self._literal(found[2].strip()))
+            return _Tag(found[0], found[1].strip(), found[2] and self._literal(found[2].strip()), landing.escaper())
         raise ExpressionError(cause).locate(text, start)

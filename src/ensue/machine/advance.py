@@ -24,14 +24,11 @@ from ensue.machine.state import TRIGGER, Mark, RunState, Strand
 from ensue.machine.steps import BODIES, ENTER, RESUME
 from ensue.machine.turn import StepError, Turn
 
-# A long stretch of steps without I/O gives way to other runs after this many moves.
-MOVES_PER_TURN = 1000
 
-
-def advance(plan: Plan, state: RunState, signal: Signal, now: int, *, yielding: bool = False) -> list[Command]:
+def advance(plan: Plan, state: RunState, signal: Signal, now: int, may_go_on: Callable[[], bool]) -> list[Command]:
     """Apply a signal. The new state and step records are left in `state`; the commands say what is to be done.
 
-    When `yielding`, the signal is applied but no further step is entered until the strand's next turn.
+    Once `may_go_on` says no, strands wait for their next turn, so that a long stretch of steps gives way to other runs.
     """
     if state.run.ended:
         return []
@@ -50,7 +47,7 @@ def advance(plan: Plan, state: RunState, signal: Signal, now: int, *, yielding: 
         case _:
             if (strand := state.strand(signal.strand_id)) and strand.waiting:
                 _guarded(turn, strand, _resume, signal)
-    _work(turn, 0 if yielding else MOVES_PER_TURN)
+    _work(turn, may_go_on)
     return turn.commands
 
 
@@ -64,16 +61,15 @@ def _start(turn: Turn, signal: Start) -> None:
     turn.agenda.append(root)
 
 
-def _work(turn: Turn, moves: int) -> None:
+def _work(turn: Turn, may_go_on: Callable[[], bool]) -> None:
     while turn.agenda:
         strand = turn.agenda.popleft()
         if turn.state.strands[strand.id] is None:
             continue
-        moves -= 1
-        if moves < 0:
-            turn.sleep(strand, "turn", turn.now)
-        else:
+        if may_go_on():
             _guarded(turn, strand, _move)
+        else:
+            turn.sleep(strand, "turn", turn.now)
 
 
 def _move(turn: Turn, strand: Strand) -> None:

@@ -7,7 +7,6 @@ from typing import Any
 from ensue.definition.plan import Listen, Plan, WaitForEvent
 from ensue.language.jsoncodec import dumps
 from ensue.language.values import identity
-from ensue.machine.messages import Occurrence
 from ensue.machine.state import RunState
 
 Shape = tuple[str, ...] | None  # the payload fields that something matches on; None: the subject alone
@@ -31,6 +30,16 @@ def _subjects(contact_id: str | None, account_id: str | None) -> list[str]:
     return [kind + subject for kind, subject in (("c:", contact_id), ("a:", account_id)) if subject]
 
 
+def _pairs(contact_id: str | None, account_id: str | None, *, listening: bool) -> list[str]:
+    """Without `match`, an event and a run share a subject and differ in none: a colleague's event does not count."""
+    both = dumps([contact_id, account_id])
+    if not listening:
+        return [both, *_subjects(contact_id, account_id)] if contact_id or account_id else []
+    if contact_id and account_id:
+        return [both, dumps([contact_id, None]), dumps([None, account_id])]
+    return _subjects(contact_id, account_id)
+
+
 def _keys(event_name: str, subjects: list[str], values: Sequence[tuple[str, Any]]) -> list[str]:
     tail = dumps([event_name, [(field, identity(value)) for field, value in values]])
     return [blake2b((tail + subject).encode(), digest_size=16).hexdigest() for subject in subjects]
@@ -39,12 +48,12 @@ def _keys(event_name: str, subjects: list[str], values: Sequence[tuple[str, Any]
 def event_keys(
     name: str, contact_id: str | None, account_id: str | None, payload: Mapping[str, Any], wanted: Iterable[Shape]
 ) -> set[str]:
-    subjects = _subjects(contact_id, account_id)
+    pairs, subjects = _pairs(contact_id, account_id, listening=False), [*_subjects(contact_id, account_id), "*"]
     keys: set[str] = set()
     for shape in wanted:
         values = [(field, value_at(payload, field.split("."))) for field in shape or ()]
         if all(value is not None for _, value in values):
-            keys.update(_keys(name, subjects if shape is None else [*subjects, "*"], values))
+            keys.update(_keys(name, pairs if shape is None else subjects, values))
     return keys
 
 
@@ -54,7 +63,7 @@ def listening_keys(listen: Listen, state: RunState, scope: Mapping[str, Any], no
     if not subjects and listen.match is None:
         raise ValueError(
             f"the run is about no contact or account, so it cannot tell which '{listen.event_name}' is its own. "
-            "Send the trigger with an email or an accountId, or give this step a 'match'"
+            "Send the trigger with an email or an accountId, or add a 'match'"
         )
     values = []
     for field, expression in sorted((listen.match or {}).items()):
@@ -62,12 +71,6 @@ def listening_keys(listen: Listen, state: RunState, scope: Mapping[str, Any], no
         if value is None:
             raise ValueError(f"there is no value to match '{field}' with: {expression.source} is absent")
         values.append((field, value))
+    if listen.match is None:
+        return _keys(listen.event_name, _pairs(state.contact_id, state.account_id, listening=True), values)
     return _keys(listen.event_name, subjects or ["*"], values)
-
-
-def is_about_another(listen: Listen, state: RunState, event: Occurrence) -> bool:
-    """A colleague's event shares the account, and counts only where `match` ties it to this run."""
-    if listen.match is not None:
-        return False
-    pairs = ((state.contact_id, event.contact_id), (state.account_id, event.account_id))
-    return any(ours and theirs and ours != theirs for ours, theirs in pairs)

@@ -16,8 +16,6 @@ class Occurrence(Struct, frozen=True):
     name: str
     at: int
     payload: dict[str, Any]
-    contact_id: str | None = None
-    account_id: str | None = None
 
 
 class Start(Struct, frozen=True):

@@ -37,13 +37,13 @@ def trigger_view(payload: Mapping[str, Any]) -> View:
 
 
 def entry_scope(payload: Mapping[str, Any], record: Callable[[str], Mapping[str, Any]]) -> View:
-    """What a trigger's own condition and `once_per` read. The payload's fields come before the records."""
+    """What a trigger's own condition and `once_per` read."""
 
     def read(name: str) -> Any:
-        if name in payload:
-            return payload[name]
         if name == "event":
             return payload
+        if name in payload and name not in RECORD_NAMES:
+            return payload[name]
         if name == "trigger":
             return trigger_view(payload)
         if name in RECORD_NAMES:

@@ -79,6 +79,11 @@ class Strand(Struct, omit_defaults=True):
         return int(self.id.rpartition(":")[2])
 
     @property
+    def body_id(self) -> str:
+        """What the ids of the strands in its step's body begin with."""
+        return f"{self.id}/{self.step}"
+
+    @property
     def place(self) -> Place:
         return self.step or "", path_text(self.path)
 
@@ -119,7 +124,7 @@ class History(Protocol):
     def strands_under(self, strand_id: str) -> list[Strand]: ...
     def inputs(self, place: Place) -> Any: ...
     def outputs(self, place: Place) -> dict[str, Any] | None: ...
-    def items(self, strand_id: str, start: int, count: int) -> list[Any]: ...
+    def items(self, body_id: str, start: int, count: int) -> list[Any]: ...
     def record(self, kind: str, payload: Mapping[str, Any]) -> Mapping[str, Any]: ...
     def zone(self) -> str: ...
 
@@ -137,7 +142,7 @@ class RunState:
         self.account_id = account_id
         self.strands: dict[str, Strand | None] = {}  # None: removed
         self.records: dict[Place, StepRecord] = {}
-        self.new_items: dict[str, list[Any] | None] = {}  # by the looping strand; None: no longer needed
+        self.new_items: dict[str, list[Any] | None] = {}  # by the loop's body id; None: no longer needed
 
     def strand(self, strand_id: str) -> Strand | None:
         if strand_id in self.strands:
@@ -165,9 +170,9 @@ class RunState:
         record = self.records.get(place)
         return record.outputs if record else self.history.outputs(place)
 
-    def items(self, strand_id: str, start: int, count: int) -> list[Any]:
-        items = self.new_items.get(strand_id)
-        return self.history.items(strand_id, start, count) if items is None else items[start : start + count]
+    def items(self, body_id: str, start: int, count: int) -> list[Any]:
+        items = self.new_items.get(body_id)
+        return self.history.items(body_id, start, count) if items is None else items[start : start + count]
 
 
 def path_text(path: tuple[int, ...]) -> str:

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Mapping
 from typing import Any
 
-from ensue.definition.plan import ActionStep, Plan, Step
+from ensue.definition.plan import Plan, Step
 from ensue.language.durations import parse_duration
 from ensue.language.errors import ExpressionError
 from ensue.machine.messages import CallRun, Command, Finished, Release, Sleep
@@ -40,20 +40,16 @@ class Turn:
         """Work out a step's inputs and begin its record."""
         inputs: dict[str, Any] = {}
         scope = self.scope(strand, step)
-        record = self.record(strand.place, step.type, inputs)
-        try:
-            for field, template in step.inputs:
-                try:
-                    value = inputs[field.name] = template.render(scope, self.now)
-                except ExpressionError as error:
-                    raise StepError(f"'{field.name}' could not be worked out: {error}") from error
-                if not template.is_constant and (problem := field.problem(value)):
-                    raise StepError(f"'{field.name}' {problem}")
-                if value is None and field.default is not None:
-                    inputs[field.name] = field.default
-        finally:
-            if isinstance(step, ActionStep) and step.action.redact:
-                record.inputs = step.action.redact(inputs)
+        self.record(strand.place, step.type, inputs)
+        for field, template in step.inputs:
+            try:
+                value = inputs[field.name] = template.render(scope, self.now)
+            except ExpressionError as error:
+                raise StepError(f"'{field.name}' could not be worked out: {error}") from error
+            if not template.is_constant and (problem := field.problem(value)):
+                raise StepError(f"'{field.name}' {problem}")
+            if value is None and field.default is not None:
+                inputs[field.name] = field.default
         return inputs
 
     def record(self, place: Place, step_type: str, inputs: Any) -> StepRecord:
@@ -131,7 +127,7 @@ class Turn:
 
     def _forget_items(self, strand: Strand) -> None:
         if self.step_of(strand).type == "for_each":
-            self.state.new_items[strand.id] = None
+            self.state.new_items[strand.body_id] = None
 
     def remove(self, strand: Strand) -> None:
         self.unpark(strand)

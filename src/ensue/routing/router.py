@@ -6,9 +6,12 @@ from functools import wraps
 from typing import Any, TypeVar, get_type_hints
 
 from fastapi import APIRouter, Depends, Request, Response
+from fastapi.dependencies.utils import get_flat_params
 
+from ensue.catalog.fields import describe
 from ensue.core.access import Permission
 from ensue.core.errors import Invalid
+from ensue.language.errors import suggest
 from ensue.language.jsoncodec import dumps
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Awaitable[Any]])
@@ -22,6 +25,10 @@ class Needs:
 
     async def __call__(self, request: Request) -> None:
         request.state.caller = await request.app.state.authenticator.admit(request, self.permission)
+        if request.query_params:
+            known = [field.alias for field in get_flat_params(request.scope["route"].dependant)]
+            for name in request.query_params.keys() - known:
+                raise Invalid(f"This route has no parameter {describe(name)}.{suggest(name[:100], known)}")
         if any("\0" in value for value in (*request.path_params.values(), *request.query_params.values())):
             raise Invalid("The URL holds a NUL character.")
 

@@ -164,7 +164,7 @@ class Simulation:
 
     def _report(self, tx: Transaction) -> Report:
         listed = runs.runs(tx, _ACTOR, Paging(_EVERYTHING), Filters(), None).data
-        details = [runs.detail(tx, _ACTOR, run.id, _EVERYTHING) for run in reversed(listed)]
+        details = [runs.detail(tx, _ACTOR, CATALOG, run.id, _EVERYTHING) for run in reversed(listed)]
         decided = decisions.decisions(tx, _ACTOR, Paging(_EVERYTHING), Filters(), None).data[::-1]
         return Report(*loads_stored(dumps([self._effects, details, decided])))
 

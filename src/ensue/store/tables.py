@@ -137,12 +137,12 @@ class StrandRow(Row):
     state: str
 
 
-@stored_as("items", "workspace_id strand_id number", wide=True)
+@stored_as("items", "workspace_id body_id number", wide=True)
 class Item(Row):
     """An item of a `for_each` that had to wait its turn."""
 
     workspace_id: int
-    strand_id: str
+    body_id: str
     number: int
     value: str
 

@@ -62,7 +62,7 @@ HTTP = ConnectionKind(
         Field("token", description="Sent as a bearer token."),
         Field("username", description="With `password`, for basic authentication."),
         Field("password"),
-        Field("headers", "object", check=_check_headers),
+        Field("headers", "object", "Secret headers, such as an API key.", check=_check_headers),
         Field("signing_secret", description="Signs webhooks in place of the workspace's secret.", check=check_secret),
     ),
     shown=("base_url",),

@@ -8,7 +8,7 @@ from urllib.parse import SplitResult, unquote, urlsplit
 from ensue.catalog.outcomes import Effect, Fault
 from ensue.core import connections
 from ensue.engine.context import Call, Context
-from ensue.features.data.redaction import HIDDEN, hide_headers, hide_url
+from ensue.features.data.redaction import HIDDEN, hide_echoes, hide_headers, hide_url
 from ensue.language.jsoncodec import JsonError, dumps, loads
 from ensue.language.values import to_text
 from ensue.outbound.transports import HttpRequest, HttpResponse, raise_for_status
@@ -42,6 +42,9 @@ async def exchange(call: Call, request: HttpRequest) -> dict[str, Any]:
     call.request = {**call.effect.request, "url": hide_url(request.url), "headers": shown}
     request.headers |= credentials
     response = await call.services.transports.http.request(request)
+    if credentials:
+        sent = [value.rpartition(" ")[2] for value in credentials.values()]
+        hide_echoes(response, [*sent, call.secrets.get("password") or ""])
     body = _read(response)
     call.response = {"status": response.status, "headers": hide_headers(response.headers), "body": body}
     if response.cut:

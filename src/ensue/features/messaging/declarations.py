@@ -1,5 +1,7 @@
 """What messaging adds to the catalog."""
 
+from typing import Any
+
 from ensue.catalog.declarations import Action, ConnectionKind, Feature, Gate
 from ensue.catalog.fields import Field
 from ensue.catalog.outcomes import Fault
@@ -13,6 +15,12 @@ def _check_mailbox(text: str) -> None:
             parse_mailbox(text)
     except Fault as fault:
         raise ValueError(fault.message) from fault
+
+
+def _check_link(link: dict[str, Any]) -> None:
+    label, url = link.get("label") or link.get("text"), link.get("url")
+    if not isinstance(label, str) or not isinstance(url, str) or not url.startswith(("https://", "http://")):
+        raise ValueError("it needs a 'label', and a 'url' that begins with https:// or http://")
 
 
 SEND_EMAIL = Action(
@@ -33,6 +41,7 @@ SEND_EMAIL = Action(
         Field("html", escape="html", merge_tags=True),
         Field("text", merge_tags=True),
         Field("body", description="Plain text or HTML, in place of `html` and `text`.", escape="html", merge_tags=True),
+        Field("cta", "object", "`{label, url}`: a link at the end of the mail.", check=_check_link),
         Field("variables", "object", "Values for merge tags, ahead of the payload and the contact's properties."),
         Field("transactional", "boolean", "Passes a marketing opt-out. True by default only with `accountId`."),
         Field("connection", description="An `smtp` connection. Left out, the oldest one, or else ENSUE_SMTP_URL."),

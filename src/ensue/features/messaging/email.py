@@ -28,7 +28,7 @@ def prepare(context: Context, inputs: dict[str, Any]) -> Effect:
         "to": to.address,
         "reply_to": filled.get("reply_to"),
         "subject": filled["subject"],
-        **_parts(filled),
+        **_with_link(_parts(filled), inputs.get("cta")),
         "message_id": f"<{message_id}@{parse_mailbox(filled['from']).address.rpartition('@')[2]}>",
     }
     transactional = inputs.get("transactional")
@@ -93,3 +93,12 @@ def _parts(filled: Mapping[str, Any]) -> dict[str, str | None]:
     text = html.unescape(body)
     markup = html.escape(text).replace("\n", "<br>\n")
     return {"html": filled.get("html") or markup, "text": filled.get("text") or text}
+
+
+def _with_link(parts: dict[str, str | None], link: Mapping[str, str] | None) -> dict[str, str | None]:
+    if link is None:
+        return parts
+    label = link.get("label") or link["text"]
+    anchor = f'<p><a href="{html.escape(link["url"])}">{html.escape(label)}</a></p>'
+    endings = {"html": anchor, "text": f"\n\n{label}: {link['url']}"}
+    return {name: part and part + endings[name] for name, part in parts.items()}

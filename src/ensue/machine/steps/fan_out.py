@@ -12,7 +12,7 @@ _STARTS_PER_TURN = 250
 
 def enter_for_each(turn: Turn, strand: Strand, step: ForEach) -> None:
     inputs = turn.open(strand, step)
-    items = turn.state.new_items[strand.id] = inputs["items"]
+    items = turn.state.new_items[strand.body_id] = inputs["items"]
     strand.children = Children(len(items), inputs["max_parallel"], race=inputs["wait"] == "first_to_complete")
     _continue(turn, strand, step)
 
@@ -59,7 +59,7 @@ def _continue(turn: Turn, strand: Strand, step: ForEach | Parallel) -> None:
         for number in numbers:
             turn.spawn(strand, f"{step.key}:{number}", step.branches[number], strand.path, strand.item)
     elif count:
-        for number, item in zip(numbers, turn.state.items(strand.id, children.started, count), strict=True):
+        for number, item in zip(numbers, turn.state.items(strand.body_id, children.started, count), strict=True):
             turn.spawn(strand, f"{step.key}:{number}", step.body, (*strand.path, number), item)
     children.started += count
     children.live += count

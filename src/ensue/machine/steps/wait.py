@@ -1,7 +1,7 @@
 """`wait_for_event`: correlation keys and a deadline."""
 
 from ensue.definition.plan import WaitForEvent
-from ensue.machine.correlation import is_about_another, listening_keys
+from ensue.machine.correlation import listening_keys
 from ensue.machine.messages import Arrived, Elapsed, Listen, Occurrence, StrandSignal
 from ensue.machine.state import Mark, Strand, Watch
 from ensue.machine.turn import StepError, Turn
@@ -37,7 +37,5 @@ def resume(turn: Turn, strand: Strand, step: WaitForEvent, signal: StrandSignal)
 
 
 def _counts(turn: Turn, strand: Strand, step: WaitForEvent, event: Occurrence) -> bool:
-    if is_about_another(step.listen, turn.state, event):
-        return False
     condition = step.listen.condition
     return condition is None or condition.check(turn.scope(strand, step, event.payload), turn.now).satisfied

@@ -144,10 +144,10 @@ def upgrade() -> None:
     op.create_table(
         "items",
         sa.Column("workspace_id", sa.BigInteger(), nullable=False),
-        sa.Column("strand_id", TEXT, nullable=False),
+        sa.Column("body_id", TEXT, nullable=False),
         sa.Column("number", sa.BigInteger(), nullable=False),
         sa.Column("value", TEXT, nullable=False),
-        sa.PrimaryKeyConstraint("workspace_id", "strand_id", "number"),
+        sa.PrimaryKeyConstraint("workspace_id", "body_id", "number"),
     )
     op.create_table(
         "listeners",
