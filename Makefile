@@ -3,7 +3,7 @@ PYTHON ?= python3
 UV := .tools/bin/uv
 BIN := .venv/bin
 
-.PHONY: run install test lint bench docs lock
+.PHONY: run install test faults lint bench docs lock
 
 run: install
 	$(BIN)/ensue serve
@@ -12,6 +12,9 @@ install: .venv/installed
 
 test: install
 	$(BIN)/pytest -q -n auto
+
+faults: install
+	$(BIN)/pytest -q -s --full --timeout 1800 tests/faults
 
 lint: install
 	$(BIN)/ruff check .

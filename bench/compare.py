@@ -5,38 +5,58 @@ import json
 import statistics
 import subprocess
 import sys
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
 
+sys.path.append(str(Path(__file__).parents[1]))
+from tests.support import postgres
+
 ENGINES = ("ensue", "dbos")
+NewDatabase = Callable[[], AbstractContextManager[str | None]]
 
 
-def measure(engine: str, mode: str, runs: int) -> dict[str, Any]:
+def measure(new_database: NewDatabase, engine: str, mode: str, runs: int) -> dict[str, Any]:
     command = [sys.executable, str(Path(__file__).with_name(f"on_{engine}.py")), mode, "--runs", str(runs)]
-    line = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout.splitlines()[-1]
+    with new_database() as url:
+        command += ["--database", url] if url else []
+        line = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout.splitlines()[-1]
     print(line, flush=True)
     result: dict[str, Any] = json.loads(line)
     return result
 
 
+def compare(name: str, new_database: NewDatabase, opts: argparse.Namespace) -> Iterator[str]:
+    rounds = [
+        [measure(new_database, engine, "throughput", opts.runs)["runs_per_s"] for engine in ENGINES]
+        for _ in range(opts.rounds)
+    ]
+    ours, theirs = map(statistics.median, zip(*rounds, strict=True))
+    yield f"{name}: runs a second: Ensue {ours:.0f}, DBOS {theirs:.0f}: {ours / theirs:.1f} times"
+    ours, theirs = (measure(new_database, engine, "latency", 100)["p50_ms"] for engine in ENGINES)
+    yield f"{name}: event to first call, idle, median: Ensue {ours} ms, DBOS {theirs} ms"
+    if opts.parked:
+        parked = measure(new_database, "ensue", "parked", opts.parked)
+        added = parked["parked_mb"] - parked["idle_mb"]
+        yield f"{name}: {opts.parked:,} parked runs add {added} MB to {parked['idle_mb']} MB"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=["sqlite", "postgresql"])
     parser.add_argument("--runs", type=int, default=2000, help="runs in each round of throughput")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--parked", type=int, default=100_000, help="runs to park; 0 leaves that out")
     opts = parser.parse_args()
 
-    rounds = [
-        [measure(engine, "throughput", opts.runs)["runs_per_s"] for engine in ENGINES] for _ in range(opts.rounds)
-    ]
-    ours, theirs = map(statistics.median, zip(*rounds, strict=True))
-    waits = [measure(engine, "latency", 100)["p50_ms"] for engine in ENGINES]
-    parked = measure("ensue", "parked", opts.parked) if opts.parked else None
-
-    print(f"\nRuns a second: Ensue {ours:.0f}, DBOS {theirs:.0f}: {ours / theirs:.1f} times")
-    print(f"Event to first call, idle, median: Ensue {waits[0]} ms, DBOS {waits[1]} ms")
-    if parked:
-        print(f"{opts.parked:,} parked runs add {parked['parked_mb'] - parked['idle_mb']} MB to {parked['idle_mb']} MB")
+    lines = [] if opts.only == "postgresql" else list(compare("SQLite", nullcontext, opts))
+    if opts.only != "sqlite" and postgres.PROGRAMS:
+        with postgres.Postgres() as server:
+            lines += compare("PostgreSQL", server.database, opts)
+    elif opts.only != "sqlite":
+        lines.append("PostgreSQL: not installed, so not measured")
+    print("", *lines, sep="\n")
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 DEFAULT_PORT = 8420
+_LOG_LEVELS = ("debug", "info", "warning", "error")
 
 
 class SettingsError(Exception):
@@ -24,6 +25,9 @@ class Settings:
     calls_per_host: int = 100
     calls_per_connection: int = 10
     calls_in_all: int = 2000
+    heartbeat_seconds: int = 30
+    retention_days: int = 90
+    log_level: str = "info"
 
     @classmethod
     def from_environment(cls, environment: Mapping[str, str] = os.environ) -> "Settings":
@@ -32,10 +36,13 @@ class Settings:
 
         def number(name: str) -> int:
             value = text(name) or str(getattr(cls, name))
-            if not value.isdecimal() or int(value) < 1:
-                raise SettingsError(f"ENSUE_{name.upper()} must be a whole number from 1 up, not '{value}'.")
+            if not value.isdecimal() or len(value) > 6 or int(value) < 1:
+                raise SettingsError(f"ENSUE_{name.upper()} must be a whole number from 1 to 999999, not '{value}'.")
             return int(value)
 
+        log_level = (text("log_level") or cls.log_level).lower()
+        if log_level not in _LOG_LEVELS:
+            raise SettingsError(f"ENSUE_LOG_LEVEL must be one of {', '.join(_LOG_LEVELS)}, not '{log_level}'.")
         return cls(
             home=Path(text("home") or "~/.ensue").expanduser(),
             database_url=text("database_url"),
@@ -47,6 +54,9 @@ class Settings:
             calls_per_host=number("calls_per_host"),
             calls_per_connection=number("calls_per_connection"),
             calls_in_all=number("calls_in_all"),
+            heartbeat_seconds=number("heartbeat_seconds"),
+            retention_days=number("retention_days"),
+            log_level=log_level,
         )
 
     @property

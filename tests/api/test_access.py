@@ -5,7 +5,7 @@ import pytest
 from ensue.assembly.engine import build_engine
 from ensue.settings import SettingsError
 
-OPEN_ROUTES = {("GET", "/healthz")}
+OPEN_ROUTES = {("GET", "/healthz"), ("GET", "/readyz")}
 
 
 def routes(world):

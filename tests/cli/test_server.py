@@ -1,6 +1,7 @@
 """`ensue serve` as a real process, on the real clock."""
 
 import json
+import subprocess
 from collections import defaultdict
 from decimal import Decimal
 from pathlib import Path
@@ -8,14 +9,10 @@ from pathlib import Path
 import pytest
 
 import ensue
-from tests.support.server import Server, environment, eventually, run_command
-from tests.support.steps import RECEIVER, call, delay, mail, trigger
+from tests.support.server import Server, document, environment, eventually, run_command
+from tests.support.steps import call, delay, mail, trigger
 
 ROOT = Path(__file__).parents[2]
-
-
-def document(receiver, *steps):
-    return json.dumps({"name": "flow", "steps": [trigger(), *steps]}).replace(RECEIVER, receiver.url)
 
 
 def test_the_readmes_first_screen(tmp_path, database_url):
@@ -34,7 +31,7 @@ def test_the_readmes_first_screen(tmp_path, database_url):
 def test_real_events_make_real_calls_and_mail_and_a_stop_is_clean(tmp_path, database_url, receiver, mailserver):
     with Server(tmp_path, database_url=database_url, smtp_url=mailserver.url, api_key="chosen") as server:
         with server.client() as client:
-            client.apply(document(receiver, call("act", {"n": "{{trigger.n}}"}), mail("hello")), on=True)
+            client.apply(document(receiver, trigger(), call("act", {"n": "{{trigger.n}}"}), mail("hello")), on=True)
             client.send("go", {"n": Decimal("0.10")}, email="ana@example.com")
             assert receiver.wait_for(1)[0].body == b'{"n":0.10}'
             assert mailserver.wait_for(1)[0].recipients == ["ana@example.com"]
@@ -46,8 +43,11 @@ def test_real_events_make_real_calls_and_mail_and_a_stop_is_clean(tmp_path, data
 
 def test_two_thousand_runs_survive_three_kills(tmp_path, database_url, receiver):
     count, body = 2000, {"n": "{{trigger.n}}"}
-    with Server(tmp_path, database_url=database_url) as server, server.client() as client:
-        client.apply(document(receiver, call("first", body), delay("pause", "1 second"), call("second", body)), on=True)
+    with Server(tmp_path, database_url=database_url, heartbeat_seconds=2) as server, server.client() as client:
+        client.apply(
+            document(receiver, trigger(), call("first", body), delay("pause", "1 second"), call("second", body)),
+            on=True,
+        )
         receiver.hold()
         for start in range(0, count, 500):
             client.send_batch({"name": "go", "payload": {"n": n}} for n in range(start, start + 500))
@@ -82,3 +82,39 @@ def test_a_bad_setting_is_named(tmp_path, settings, cause):
 def test_a_second_engine_on_one_sqlite_file_is_refused(tmp_path):
     with Server(tmp_path) as server:
         assert "already using" in server.command("serve", "--port", 0).stderr
+        assert "already using" in server.command("worker").stderr
+
+
+def test_a_stop_waits_for_the_mail_under_way(tmp_path, database_url, receiver, mailserver):
+    with Server(tmp_path, database_url=database_url, smtp_url=mailserver.url) as server, server.client() as client:
+        client.apply(document(receiver, trigger(), mail("hello"), call("after")), on=True)
+        mailserver.hold()
+        client.send("go", email="ana@example.com")
+        mailserver.wait_for(1)
+        server.process.terminate()
+        with pytest.raises(subprocess.TimeoutExpired):
+            server.process.wait(1)
+        mailserver.release()
+        assert (server.process.wait(30), receiver.requests) == (0, [])
+        server.start()
+        [run] = eventually(lambda: list(client.runs(status="success")))
+        assert (run["unknown_outcomes"], len(mailserver.messages), len(receiver.requests)) == (0, 1, 1)
+
+
+def test_health_metrics_and_logs(tmp_path, database_url, receiver):
+    receiver.answer("/act", 400)
+    with Server(tmp_path, database_url=database_url) as server, server.client() as client:
+        client.apply(document(receiver, trigger(), delay("pause", "1 second"), call("act")), on=True)
+        client.send("go")
+        [run] = eventually(lambda: list(client.runs(status="error")))
+        [line] = eventually(lambda: server.log)
+        assert line.items() >= {"level": "WARNING", "message": "a run failed", "run": run["id"], "step": "act"}.items()
+        assert [server.get(path).status_code for path in ("/healthz", "/readyz")] == [200, 200]
+        samples = server.get("/metrics").text.splitlines()
+    assert {
+        "ensue_backlog 0.0",
+        "ensue_timer_lateness_seconds_count 1.0",
+        'ensue_attempts_total{action="send_webhook",outcome="permanent"} 1.0',
+        'ensue_runs_finished_total{status="error"} 1.0',
+        'ensue_decisions_total{outcome="started"} 1.0',
+    } <= set(samples)

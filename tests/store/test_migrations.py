@@ -6,6 +6,7 @@ from sqlalchemy import text
 from ensue.assembly.tables import metadata
 from ensue.settings import SettingsError
 from ensue.store.database import Database
+from ensue.store.schema import VERSION_TABLE
 
 
 @pytest.fixture
@@ -18,7 +19,10 @@ def database(database_url):
 
 def test_the_migrations_give_the_declared_tables(database):
     with database.read() as tx:
-        assert compare_metadata(MigrationContext.configure(tx.connection), metadata) == []
+        assert (
+            compare_metadata(MigrationContext.configure(tx.connection, opts={"version_table": VERSION_TABLE}), metadata)
+            == []
+        )
 
 
 def test_every_unique_key_includes_the_workspace():
@@ -30,6 +34,6 @@ def test_every_unique_key_includes_the_workspace():
 
 def test_a_database_from_a_newer_release_is_refused(database):
     with database.write() as tx:
-        tx.execute(text("UPDATE alembic_version SET version_num = 'future'"))
+        tx.execute(text(f"UPDATE {VERSION_TABLE} SET version_num = 'future'"))
     with pytest.raises(SettingsError, match="newer Ensue"):
         database.migrate()

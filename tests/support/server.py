@@ -1,12 +1,18 @@
 """`ensue serve` and the other commands, as real processes."""
 
+import json
 import os
 import re
 import subprocess
 import sys
+import tempfile
 import time
+from contextlib import ExitStack, contextmanager
+
+import httpx
 
 import ensue
+from tests.support.steps import RECEIVER
 
 COMMAND = (sys.executable, "-m", "ensue")
 
@@ -31,8 +37,9 @@ def eventually(check, seconds=60):
 
 
 class Server:
-    def __init__(self, home, **settings):
-        self.home, self.env, self.port = home, environment(home, **settings), 0
+    def __init__(self, home, role="serve", **settings):
+        self.home, self.role, self.env, self.port = home, role, environment(home, **settings), 0
+        self._log = tempfile.TemporaryFile("w+")  # noqa: SIM115
 
     def __enter__(self):
         self.start()
@@ -40,10 +47,30 @@ class Server:
 
     def __exit__(self, *_):
         self.kill()
+        print(*self.log[-30:], sep="\n")
+        self._log.close()
+
+    @property
+    def log(self):
+        content = os.pread(self._log.fileno(), 10**8, 0)
+        return [json.loads(line) for line in content.splitlines()]
+
+    def get(self, path):
+        return httpx.get(self.url + path, headers={"authorization": f"Bearer {self.key}"}, timeout=40)
+
+    @property
+    def key(self):
+        return self.env.get("ENSUE_API_KEY") or (self.home / "api-key").read_text().strip()
 
     def start(self):
-        command = [*COMMAND, "serve", "--port", str(self.port)]
-        self.process = subprocess.Popen(command, env=self.env, stdout=subprocess.PIPE, text=True)
+        self.launch()
+        self.wait_until_up()
+
+    def launch(self):
+        command = [*COMMAND, self.role, "--port", str(self.port)]
+        self.process = subprocess.Popen(command, env=self.env, stdout=subprocess.PIPE, stderr=self._log, text=True)
+
+    def wait_until_up(self):
         self.url, self.port = re.search(r"(http://.*:(\d+))", self.process.stdout.readline()).groups()
 
     def kill(self):
@@ -51,7 +78,24 @@ class Server:
         self.process.communicate()
 
     def client(self):
-        return ensue.Client(self.url, self.env.get("ENSUE_API_KEY") or (self.home / "api-key").read_text().strip())
+        return ensue.Client(self.url, self.key)
 
     def command(self, *arguments, **options):
         return run_command(self.env | {"ENSUE_URL": self.url}, *arguments, **options)
+
+
+@contextmanager
+def cluster(home, roles, **settings):
+    """Processes that all start at the same moment."""
+    servers = [Server(home, role, **settings) for role in roles]
+    with ExitStack() as stack:
+        for server in servers:
+            server.launch()
+            stack.push(server)
+        for server in servers:
+            server.wait_until_up()
+        yield servers
+
+
+def document(receiver, *steps, name="flow", **more):
+    return json.dumps({"name": name, "steps": steps, **more}).replace(RECEIVER, receiver.url)

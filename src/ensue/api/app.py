@@ -7,7 +7,7 @@ from typing import Any
 from fastapi import FastAPI, Request, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from ensue.api import admin, automations, events, records, runs
+from ensue.api import admin, automations, events, health, records, runs
 from ensue.api.openapi import describe
 from ensue.api.problems import EXPECTED, problem_response
 from ensue.assembly.features import ROUTERS
@@ -18,15 +18,18 @@ from ensue.routing.caller import Authenticator, Door
 from ensue.routing.router import PREFIX, Router, json_response
 
 
-def create_app(engine: Engine) -> FastAPI:
+def create_worker_app(engine: Engine) -> FastAPI:
+    """Health and metrics alone."""
     app = FastAPI(title="Ensue", version=version("ensue"), openapi_url=None)
     app.state.authenticator = Authenticator(engine)
-    meta = Router("meta")
+    app.include_router(health.routes)
+    for kind in (*EXPECTED, Exception):
+        app.add_exception_handler(kind, _answer_with_problem)
+    return app
 
-    @app.get("/healthz", tags=["meta"])
-    async def health() -> dict[str, str]:
-        """The process is up."""
-        return {"status": "ok"}
+
+def create_app(engine: Engine) -> FastAPI:
+    app, meta = create_worker_app(engine), Router("meta")
 
     @meta.get("/openapi.json", Permission.READ)
     async def get_openapi_document(caller: Door) -> dict[str, Any]:
@@ -40,8 +43,6 @@ def create_app(engine: Engine) -> FastAPI:
     routers += [*map(resolve, ROUTERS), meta]
     for router in routers:
         app.include_router(router.routes)
-    for kind in (*EXPECTED, Exception):
-        app.add_exception_handler(kind, _answer_with_problem)
     return app
 
 

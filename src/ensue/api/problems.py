@@ -15,7 +15,7 @@ from ensue.definition.problems import InvalidDocument
 from ensue.language.jsoncodec import JsonError
 from ensue.routing.caller import Unauthenticated
 from ensue.routing.router import json_response
-from ensue.store.dialect import StoreUnavailable
+from ensue.store.dialect import Conflict, StoreUnavailable
 from ensue.store.paging import BadCursor
 
 log = logging.getLogger(__name__)
@@ -27,6 +27,7 @@ EXPECTED = (
     JsonError,
     BadCursor,
     StoreUnavailable,
+    Conflict,
     RequestValidationError,
     HTTPException,
     ClientDisconnect,
@@ -69,7 +70,7 @@ def problem_response(error: Exception) -> Response:
             response = _problem(error.status_code, f"{error.detail}. The routes are listed at /api/v1/openapi.json.")
             response.headers.update(error.headers or {})
             return response
-        case StoreUnavailable():
+        case StoreUnavailable() | Conflict():
             return _problem(503, "The database is unavailable. Send this again; with the same id it counts only once.")
     log.error("a request failed", exc_info=error)
     return _problem(500, "Ensue failed. Its log has the details.")

@@ -8,28 +8,38 @@ import socket
 import sys
 from collections.abc import Callable
 from contextlib import nullcontext
+from functools import partial
 
 import uvicorn
+from starlette.types import ASGIApp
 
-from ensue.api.app import create_app, with_event_shortcut
+from ensue.api import logs
+from ensue.api.app import create_app, create_worker_app, with_event_shortcut
 from ensue.assembly.engine import build_engine
 from ensue.engine.engine import Engine
 from ensue.settings import Settings, SettingsError
 
-_REQUEST_GRACE_S = 5
+log = logging.getLogger(__name__)
+
+_REQUEST_GRACE_S = 4
 
 
 class _Server(uvicorn.Server):
     capture_signals = nullcontext  # type: ignore[assignment]  # uvicorn would end the process before the engine has
 
 
-def serve(settings: Settings, address: tuple[str, int] | None, announce: Callable[[str | None], None]) -> None:
-    """With no address, this is a worker. `announce` is given the URL once requests can be sent to it."""
-    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+def serve(
+    settings: Settings, address: tuple[str, int] | None, announce: Callable[[str | None], None], *, api: bool
+) -> None:
+    """Without `api`, an address serves only health and metrics. `announce` is given the URL once it answers."""
+    logs.configure(settings.log_level)
     engine = build_engine(settings)
     listener = _listen(*address) if address else None
+    app = with_event_shortcut(create_app(engine)) if api else create_worker_app(engine)
+    gc.freeze()  # what start-up made is never garbage, so no collection needs to walk it
+    gc.set_threshold(20_000)
     if sys.platform == "win32":
-        asyncio.run(_run(engine, listener, announce))
+        asyncio.run(_run(engine, app, listener, announce))
     else:
         import resource
 
@@ -37,7 +47,7 @@ def serve(settings: Settings, address: tuple[str, int] | None, announce: Callabl
 
         _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
         resource.setrlimit(resource.RLIMIT_NOFILE, (min(10_240, most_files) if most_files > 0 else 10_240, most_files))
-        uvloop.run(_run(engine, listener, announce))
+        uvloop.run(_run(engine, app, listener, announce))
 
 
 def _listen(host: str, port: int) -> socket.socket:
@@ -49,36 +59,43 @@ def _listen(host: str, port: int) -> socket.socket:
         raise SettingsError(f"Cannot listen on {host}:{port} ({error.strerror}). Choose another --port.") from error
 
 
-async def _run(engine: Engine, listener: socket.socket | None, announce: Callable[[str | None], None]) -> None:
+async def _run(
+    engine: Engine, app: ASGIApp, listener: socket.socket | None, announce: Callable[[str | None], None]
+) -> None:
     loop, stopping = asyncio.get_running_loop(), asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: loop.call_soon_threadsafe(stopping.set))
-    engine.start()
-    try:
-        if listener is None:
-            announce(None)
-            await stopping.wait()
-            return
-        config = uvicorn.Config(
-            with_event_shortcut(create_app(engine)),
-            lifespan="off",
-            ws="none",
-            log_config=None,
-            access_log=False,
-            proxy_headers=False,
-            server_header=False,
-            timeout_keep_alive=75,
-            timeout_graceful_shutdown=_REQUEST_GRACE_S,
-        )
-        server = _Server(config)
-        serving = asyncio.create_task(server.serve([listener]))
-        serving.add_done_callback(lambda _: stopping.set())
-        gc.freeze()  # what start-up made is never garbage, so no collection needs to walk it
-        gc.set_threshold(20_000)
+        signal.signal(number, partial(_stop, loop, stopping))
+    server, vital, url = _Server(_config(app)), engine.start(), None
+    serving = [asyncio.create_task(server.serve([listener]))] if listener else []
+    if listener:
         host, port = listener.getsockname()[:2]
-        announce(f"http://{f'[{host}]' if ':' in host else host}:{port}")
-        await stopping.wait()
+        url = f"http://{f'[{host}]' if ':' in host else host}:{port}"
+    announce(url)
+    try:
+        ended, _ = await asyncio.wait(
+            [*vital, *serving, asyncio.create_task(stopping.wait())], return_when="FIRST_COMPLETED"
+        )
+        log.info("stopping")
         server.should_exit = True
-        await serving
+        await asyncio.gather(*serving, *ended)  # a task that failed ends the process, for its supervisor to restart
     finally:
         await engine.close()
+
+
+def _stop(loop: asyncio.AbstractEventLoop, stopping: asyncio.Event, number: int, _: object) -> None:
+    signal.signal(number, signal.SIG_DFL)  # a second signal ends the process at once, which is safe too
+    loop.call_soon_threadsafe(stopping.set)
+
+
+def _config(app: ASGIApp) -> uvicorn.Config:
+    return uvicorn.Config(
+        app,
+        lifespan="off",
+        ws="none",
+        log_config=None,
+        access_log=False,
+        proxy_headers=False,
+        server_header=False,
+        timeout_keep_alive=75,
+        timeout_graceful_shutdown=_REQUEST_GRACE_S,
+    )

@@ -48,7 +48,7 @@ def apply(
     automation = _named(tx, actor, plan.name)
     if automation is None:
         automation = Automation(
-            actor.workspace_id, new_id("aut"), plan.name, "draft", False, None, "[]", tx.now, tx.now
+            actor.workspace_id, new_id("aut"), plan.name, "draft", False, None, "[]", None, tx.now, tx.now
         )
         tx.insert([automation])
     document, latest = dumps(source.value), _latest_version(tx, automation)
@@ -100,7 +100,7 @@ def _activate(tx: Transaction, automation: Automation, version: Version, plan: P
     tx.execute(ours.filter_by(status="active").values(status="inactive"))
     tx.execute(ours.filter_by(number=version.number).values(status="active"))
     tx.insert_new([EventShape(automation.workspace_id, name, dumps(fields)) for name, fields in shapes(plan)])
-    automation.status, automation.version = "active", version.number
+    automation.status, automation.version, automation.max_runs = "active", version.number, plan.max_runs
     automation.event_names = dumps(sorted({trigger.event_name for trigger in plan.triggers if trigger.event_name}))
     _save(tx, automation, plan)
 

@@ -68,6 +68,7 @@ class Feature:
     events: tuple[Event, ...] = ()
     gates: tuple[Gate, ...] = ()
     connections: tuple[ConnectionKind, ...] = ()
+    sweepers: tuple[str, ...] = ()  # import paths of what retention runs for its tables
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,6 +77,7 @@ class Catalog:
     events: Mapping[str, Event] = field(default_factory=dict)
     gates: tuple[Gate, ...] = ()
     connections: Mapping[str, ConnectionKind] = field(default_factory=dict)
+    sweepers: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, features: Iterable[Feature]) -> "Catalog":
@@ -86,6 +88,7 @@ class Catalog:
             {event.name: event for feature in features for event in feature.events},
             tuple(gate for feature in features for gate in feature.gates),
             {kind.name: kind for feature in features for kind in feature.connections},
+            tuple(sweeper for feature in features for sweeper in feature.sweepers),
         )
 
 

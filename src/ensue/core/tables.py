@@ -56,7 +56,12 @@ class Record(Row):
     data: str
 
 
-@stored_as("revisions", "workspace_id kind id version", wide=True)
+@stored_as(
+    "revisions",
+    "workspace_id kind id version",
+    index("revisions_by_time", "workspace_id at kind id version"),
+    wide=True,
+)
 class Revision(Row):
     workspace_id: int
     kind: str

@@ -13,11 +13,14 @@ DEFAULT_WORKSPACE = 1
 
 def set_up(tx: Transaction, settings: Settings, keyring: Keyring) -> None:
     """Create the default workspace and its owner's key on a first start; later, check the secret key."""
-    key_check = keyring.digest("key check")
-    if tx.insert_new([Workspace(DEFAULT_WORKSPACE, "Default", "UTC", key_check, tx.now)]):
+    if tx.insert_new([Workspace(DEFAULT_WORKSPACE, "Default", "UTC", keyring.digest("key check"), tx.now)]):
         key = settings.api_key or keep_secret(settings.api_key_file, new_key())
         add_key(tx, Actor(DEFAULT_WORKSPACE, "first start"), "Owner", "owner", key)
-    elif workspace(tx, DEFAULT_WORKSPACE).key_check != key_check:
+    check_key(tx, keyring)
+
+
+def check_key(tx: Transaction, keyring: Keyring) -> None:
+    if workspace(tx, DEFAULT_WORKSPACE).key_check != keyring.digest("key check"):
         raise SettingsError(
             "This database was written with another secret key. Set ENSUE_SECRET_KEY to the contents of the "
             "'secret-key' file in the data folder of its first start; every process needs the same key."

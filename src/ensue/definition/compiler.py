@@ -60,6 +60,7 @@ def _compile(document: Place, catalog: Catalog) -> Plan:
         exit_on=_exits(document.at("exit_on"), replace(scope, stepless="'exit_on'")),
         inputs=inputs or (),
         outputs=_outputs(document, scope.of_end()) if outline.drafts else {},
+        max_runs=document.read(grammar.MAX_CONCURRENT_RUNS),
     )
 
 

@@ -97,6 +97,9 @@ INPUT = (INPUT_TYPE, INPUT_REQUIRED, Setting("default", "any", "The value when n
 
 SCHEMA_ADDRESS = Setting("$schema", "string", "Where an editor finds the JSON Schema.")
 OUTPUTS = Setting("outputs", "object", "What a run gives to its caller, by name.")
+MAX_CONCURRENT_RUNS = Setting(
+    "max_concurrent_runs", "integer", "Further runs wait until one has ended.", minimum=1, maximum=1000
+)
 DOCUMENT = (
     NAME,
     DESCRIPTION,
@@ -105,6 +108,7 @@ DOCUMENT = (
     Setting("exit_on", "array", "Events that end a run as a success.", schema=list_of(ref("exit"))),
     Setting("inputs", "any", "What a subroutine takes.", schema=ref("inputs")),
     OUTPUTS,
+    MAX_CONCURRENT_RUNS,
     SCHEMA_ADDRESS,
 )
 

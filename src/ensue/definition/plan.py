@@ -133,3 +133,4 @@ class Plan:
     exit_on: tuple[Listen, ...] = ()
     inputs: tuple[Field, ...] = ()
     outputs: Mapping[str, Template] = field(default_factory=dict)
+    max_runs: int | None = None

@@ -8,8 +8,9 @@ from sqlalchemy import Table
 
 from ensue.core.errors import Refused
 from ensue.engine.context import Call
-from ensue.engine.cycle import Cycle
+from ensue.engine.cycle import Cycle, Queue
 from ensue.engine.lanes import Lanes
+from ensue.engine.metrics import Metrics
 from ensue.engine.services import Services
 from ensue.engine.work import DueWork, Intake, Poison, Result, Ring, Task, Work
 from ensue.store.dialect import Conflict, StoreUnavailable
@@ -25,15 +26,18 @@ _SET_ASIDE_MS = 600_000
 class Outcome:
     calls: list[Call] = field(default_factory=list)
     next_at: int | None = None
+    has_calls_out: bool = False
     outage: StoreUnavailable | None = None
 
 
 class Committer:
     """Runs on the one writer thread. When `commit` returns, each item has its answer or its error."""
 
-    def __init__(self, services: Services) -> None:
+    def __init__(self, services: Services, queue: Queue | None, metrics: Metrics) -> None:
         self._services = services
-        self._lanes = Lanes(services.settings)
+        self._queue = queue
+        self._metrics = metrics
+        self._lanes = Lanes(services)
 
     def commit(self, work: Sequence[Work], *, pick: bool) -> Outcome:
         outcome = Outcome()
@@ -58,7 +62,8 @@ class Committer:
             self._split([*work, *picked], error, outcome)
         else:
             outcome.calls += cycle.calls
-            outcome.next_at = cycle.next_at
+            outcome.next_at, outcome.has_calls_out = cycle.next_at, cycle.has_calls_out
+            self._metrics.count(cycle.driver.tally, self._services.registry)
 
     def _transact(self, work: Sequence[Work], picked: list[Work], pick: bool) -> Cycle:
         for _ in range(_TRIES_ON_CONFLICT):
@@ -67,11 +72,11 @@ class Committer:
                 item.error = None
             try:
                 with self._services.database.write() as tx:
-                    cycle = Cycle(tx, self._services, self._lanes)
+                    cycle = Cycle(tx, self._services, self._lanes, self._queue)
                     cycle.picked = picked
                     cycle.run(work, pick=pick)
             except Conflict as conflict:
-                log.info("a transaction is tried again: %s", conflict)
+                log.info("a transaction is tried again", extra={"cause": str(conflict)})
             else:
                 return cycle
         raise StoreUnavailable("locks were not to be had")

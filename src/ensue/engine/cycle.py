@@ -5,9 +5,9 @@ keys, runs. After those, locks are only tried, so two cycles cannot wait for eac
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
-from sqlalchemy import func, select
+from sqlalchemy import exists, func, select
 
 from ensue.engine import effects, enrolment, intake, lanes, timers
 from ensue.engine.context import Call
@@ -21,22 +21,31 @@ from ensue.store.ids import new_id
 from ensue.store.tables import Counter, Due, Timer
 from ensue.store.transaction import Transaction
 
+_CONTENTION_PAUSE_MS = 5  # another process holds the work that is due
+
+
+class Queue(Protocol):
+    def enqueue(self, tx: Transaction, dues: Sequence[Due]) -> None:
+        """Give each row a `job`, and commit the jobs with this transaction."""
+
 
 class Survey(NamedTuple):
     revision: int
     next_due: int | None
     next_timer: int | None
+    has_calls_out: bool
 
 
 _SURVEY = select(
     select(Counter.table.c.value).where(Counter.table.c.name == "automations").scalar_subquery(),
     select(func.min(Due.table.c.due_at)).where(lanes.in_state("asleep")).scalar_subquery(),
     select(func.min(Timer.table.c.due_at)).scalar_subquery(),
+    exists().where(*lanes.CALLS_OUT),
 )
 
 
 class Cycle:
-    def __init__(self, tx: Transaction, services: Services, lanes: Lanes) -> None:
+    def __init__(self, tx: Transaction, services: Services, lanes: Lanes, queue: Queue | None) -> None:
         self.tx = tx
         self.services = services
         self.driver = Driver(tx, services)
@@ -44,7 +53,11 @@ class Cycle:
         self.picked: list[Work] = []  # the due work that it took on by itself
         self.next_at: int | None = None  # when another cycle is needed
         self._lanes = lanes
+        self.has_calls_out = False  # by any process
+        self._queue = queue
+        self._for_queue: list[Due] = []
         self._has_more = False
+        self._is_contended = False
 
     def run(self, work: Sequence[Work], *, pick: bool) -> None:
         """Do the given work and, with `pick`, whatever is due."""
@@ -54,10 +67,11 @@ class Cycle:
         self.services.registry.refresh(tx, survey.revision)
         if pick and _has_come(survey.next_timer, tx.now):
             self.picked += timers.pick(tx)
+            self._is_contended = not self.picked
         emitted, ticks = timers.ring(tx, self.services, [i for i in (*work, *self.picked) if isinstance(i, Ring)])
         intakes = [Intake([event]) for event in emitted] + [item for item in work if isinstance(item, Intake)]
         received, has_woken = intake.store(tx, self.services, ticks + intake.accept(tx, intakes))
-        starts = enrolment.enrol(tx, self.services, received)
+        starts = enrolment.enrol(tx, self.services, received, driver.tally)
 
         given = [item for item in work if isinstance(item, DueWork)]
         driver.workset.load(given, "wait")
@@ -73,6 +87,8 @@ class Cycle:
                 driver.drive()
         if pick:
             self._admit()
+        if self._queue and self._for_queue:
+            self._queue.enqueue(tx, self._for_queue)
         driver.workset.flush()
         if is_backlog:
             lanes.sort_into_lanes(tx)
@@ -82,28 +98,43 @@ class Cycle:
         return Survey(*self.tx.execute(_SURVEY).one())
 
     def _plan_next(self, *, is_urgent: bool) -> None:
-        _, *times = self._survey()
-        is_urgent = is_urgent or self._has_more
-        self.next_at = self.tx.now if is_urgent else min((at for at in times if at is not None), default=None)
+        _, next_due, next_timer, self.has_calls_out = self._survey()
+        now = self.tx.now if is_urgent or self._has_more else None
+        self.next_at = min((at for at in (now, next_due, next_timer) if at is not None), default=None)
+        if self._is_contended and self.next_at is not None:
+            self.next_at = max(self.next_at, self.services.clock.now() + _CONTENTION_PAUSE_MS)
 
     def _fire_overdue(self) -> bool:
         fires, is_backlog = lanes.overdue(self.tx)
         self.picked += fires
-        self.driver.workset.load(fires, "skip")
+        self._load_unless_busy(fires)
         for item in fires:
             self._do(item)
         return is_backlog
 
     def _admit(self) -> None:
-        workset = self.driver.workset
+        workset, calls_before = self.driver.workset, len(self.calls)
         admitted, self._has_more = self._lanes.admit(self.tx, workset)
         self.picked += admitted
-        workset.load(admitted, "skip")
+        self._is_contended |= self._has_more and not admitted
+        self._load_unless_busy(admitted)
         order = {item: (due.due_at, due.rank) for item in admitted if (due := workset.loaded_due(item))}
         for item in sorted(order, key=order.__getitem__):
             self._do(item)
         # What took up no room was a timer or was stopped at a gate, and may have made more work ready.
-        self._has_more |= len(self.calls) < len(admitted)
+        self._has_more |= len(self.calls) + len(self._for_queue) < calls_before + len(admitted)
+
+    def _load_unless_busy(self, work: Sequence[DueWork]) -> None:
+        self.driver.workset.load(work, "skip")
+        self._is_contended |= bool(work) and not any(map(self.driver.workset.loaded_due, work))
+
+    def _hand_out(self, due: Due) -> None:
+        if self._queue is None:
+            self._claim(due, new_id("try"))
+        else:
+            due.state = "active"
+            self.driver.workset.save_due(due)
+            self._for_queue.append(due)
 
     def _claim(self, due: Due, ticket: str) -> None:
         if call := effects.claim(self.driver, due, ticket):
@@ -117,15 +148,18 @@ class Cycle:
                 effects.settle(driver, item)
             case _ if due is None:
                 pass
-            case Admit() | Fire() if due.action is None:
+            case Admit() if due.state == "ready" and due.target.startswith(lanes.RUNS):
+                driver.let_in(due)
+            case Admit() | Fire() if not due.target:
                 if due.due_at <= self.tx.now:
+                    driver.tally.lateness.append(self.tx.now - due.due_at)
                     driver.fire(due)
             case Admit() if due.state == "ready":
-                self._claim(due, new_id("try"))
+                self._hand_out(due)
             case Fire() if due.state == "asleep" and due.due_at <= self.tx.now:
                 due.state = "ready"
                 driver.workset.save_due(due)
-            case Claim() if due.state == "active":
+            case Claim() if due.job == item.job:
                 self._claim(due, item.ticket)
             case Poison():
                 driver.workset.drop_due(due.workspace_id, due.id)

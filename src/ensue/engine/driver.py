@@ -6,13 +6,15 @@ from typing import Any
 from ensue.catalog.fields import problems
 from ensue.definition.plan import MAX_CALL_DEPTH
 from ensue.engine import effects, listening
+from ensue.engine.lanes import RUNS
+from ensue.engine.metrics import Tally
 from ensue.engine.services import Services
 from ensue.engine.workset import OpenRun, Workset, run_of, strand_of
 from ensue.machine import messages
 from ensue.machine.advance import advance
 from ensue.machine.messages import Command, Completed, Elapsed, Failed, Halt, Signal, Start
 from ensue.machine.state import Run, Strand
-from ensue.store.ids import new_id
+from ensue.store.ids import new_id, next_rank
 from ensue.store.tables import Due, RunRow
 from ensue.store.transaction import Transaction
 
@@ -30,6 +32,7 @@ class Driver:
         self._moves: Counter[str] = Counter()
         self._spent: Counter[str] = Counter()
         self.cautious = False
+        self.tally = Tally()
 
     def signal(self, run: OpenRun, signal: Signal) -> None:
         """Advance a run. Its commands are carried out by `drive`."""
@@ -49,7 +52,24 @@ class Driver:
             self._carry_out(*self._commands.popleft())
 
     def start(self, row: RunRow, run: Run, payload: dict[str, Any]) -> None:
-        self.signal(self.workset.create(row, run), Start(payload))
+        opened = self.workset.create(row, run)
+        # A run that is waited for takes no place, or a caller could wait on its own automation's cap for ever.
+        queued = self.workset.plan(opened).max_runs is not None and row.caller is None
+        if queued:
+            target = f"{RUNS}{row.workspace_id}:{row.automation_id}"
+            when = self.tx.now, next_rank()
+            self.workset.save_due(
+                Due(row.workspace_id, _place_id(row), row.id, opened.lane(target), "ready", *when, target=target)
+            )
+        self.signal(opened, Start(payload, queued))
+
+    def let_in(self, place: Due) -> None:
+        """A queued run has been given its place."""
+        run, _ = self.open(place)
+        if not run.state.run.ended:
+            place.state = "active"
+            self.workset.save_due(place)
+            self.signal(run, Elapsed(run.row.id))
 
     def open(self, due: Due) -> tuple[OpenRun, Strand | None]:
         """The run and strand that a due row is for, once any event that ends the run has been heard."""
@@ -151,6 +171,9 @@ class Driver:
     def _finished(self, run: OpenRun, command: messages.Finished) -> None:
         row, ended = run.row, run.state.run
         listening.stop(self, run, listening.exit_listener(run), ended.exits)
+        if ended.capped and (place := self.workset.due(row.workspace_id, _place_id(row))):
+            self.workset.finish_due(place)
+        self.tally.runs.append((row, ended))
         if row.caller is None:
             return
         caller = self.workset.run(row.workspace_id, run_of(row.caller))
@@ -161,6 +184,10 @@ class Driver:
         if ended.ended == "success":
             self.signal(caller, Completed(strand.id, {**(ended.output or {}), "run_id": row.id}, mark=command.mark))
         else:
-            name = self.services.registry.by_id(row.workspace_id, row.automation_id).name
+            name = self.services.registry.name_of(row.workspace_id, row.automation_id)
             why = f"failed: {ended.error['message']}" if ended.error else f"was halted: {ended.reason}"
             self.signal(caller, Failed(strand.id, f"'{name}' ({row.id}) {why}", (ended.error or {}).get("status")))
+
+
+def _place_id(row: RunRow) -> str:
+    return f"{row.id}/!place"

@@ -13,8 +13,9 @@ from ensue.core import connections
 from ensue.core.errors import Refused
 from ensue.core.tables import Connection
 from ensue.engine.context import Call, Context
+from ensue.engine.lanes import ISOLATED
 from ensue.engine.work import Result
-from ensue.engine.workset import OpenRun
+from ensue.engine.workset import OpenRun, run_of
 from ensue.language.errors import ExpressionError, Unavailable
 from ensue.language.jsoncodec import dumps
 from ensue.machine.messages import Completed, Failed, Perform, Postponed, Resumed
@@ -28,7 +29,6 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-ISOLATED = "isolated"
 _CLAIMS_BEFORE_ISOLATION = 3
 _CLAIMS_BEFORE_FAILURE = 8
 _HOLD_CHECK_MS = 3_600_000
@@ -69,14 +69,14 @@ def claim(driver: "Driver", due: Due, ticket: str) -> Call | None:
     if due.ticket is not None and not is_repeat and not _recover(driver, run, due, action, effect):
         return None
     if strand is None:
-        _drop(driver, due)
+        driver.workset.finish_due(due)
         return None
     context = _context(driver, run, _place(due))
     connection = driver.tx.get(Connection, due.workspace_id, effect.connection) if effect.connection else None
     try:
         ruling = _pass_gates(context, action, effect) or _check_connection(effect, connection)
     except _STEP_FAILURES as failure:
-        _drop(driver, due)
+        driver.workset.finish_due(due)
         driver.signal(run, Failed(due.id, str(failure)))
         return None
     if ruling is not None:
@@ -91,7 +91,7 @@ def claim(driver: "Driver", due: Due, ticket: str) -> Call | None:
     driver.workset.save_due(due)
     services = driver.services
     secrets = connections.settings_of(services.keyring, connection) if connection else {}
-    automation = services.registry.by_id(due.workspace_id, run.row.automation_id).name
+    automation = services.registry.name_of(due.workspace_id, run.row.automation_id)
     return Call(services, due, automation, action, effect, context.key, driver.tx.now, connection, secrets)
 
 
@@ -101,7 +101,10 @@ def settle(driver: "Driver", result: Result) -> None:
     detail = {"request": call.request, "response": call.response, "error": fault and fault.message}
     _record_attempt(driver, call.due, result.finished_at, fault.kind if fault else "success", detail)
     if due is None or due.ticket != call.due.ticket:
-        return  # another worker has taken over; the attempt is on record, and changes nothing else
+        if fault is None:
+            _amend_unknown(driver, result)
+        return  # another worker has taken over; the attempt is on record, and moves nothing
+    driver.tally.attempts.append((call.action.name, fault.kind if fault else "success"))
     run, strand = driver.open(due)
     due.ticket, due.claims = None, 0
     if fault is None:
@@ -109,12 +112,29 @@ def settle(driver: "Driver", result: Result) -> None:
     elif fault.kind == "unknown" and not _may_repeat(call.action, call.effect):
         _conclude_unknown(driver, run, due, call.action, call.effect, fault.message)
     elif strand is None:
-        _drop(driver, due)
+        driver.workset.finish_due(due)
     elif fault.kind == "unauthorized" and call.connection is not None:
         connections.mark_broken(driver.tx, call.connection, fault.message)
         _postpone(driver, run, due, driver.tx.now, fault.message)  # the next claim finds it broken, or mended
     else:
         _retry_or_fail(driver, run, due, call, fault, result.finished_at)
+
+
+def _amend_unknown(driver: "Driver", result: Result) -> None:
+    """A worker that was given up for dead reports success after all, so the outcome is known."""
+    call, due = result.call, result.call.due
+    run = driver.workset.run(due.workspace_id, run_of(due.id))
+    if (run.state.outputs(_place(due)) or {}).get("outcome_unknown"):
+        run.state.run.unknown -= 1
+        _tell_recorder(driver, run, due, call.action, call.effect, "success")
+        _record_late(driver, run, due, "success", result.outputs)
+
+
+def _record_late(driver: "Driver", run: OpenRun, due: Due, status: StepStatus, outputs: dict[str, Any]) -> None:
+    """The run has moved on, and the step's record must still say what happened."""
+    record = run.state.records.setdefault(_place(due), StepRecord(due.action or ""))
+    record.status, record.outputs, record.finished_at = status, {**outputs, "error": None}, driver.tx.now
+    run.state.run.unknown += status == "outcome_unknown"
 
 
 def _retry_or_fail(driver: "Driver", run: OpenRun, due: Due, call: Call, fault: Fault, failed_at: int) -> None:
@@ -123,7 +143,7 @@ def _retry_or_fail(driver: "Driver", run: OpenRun, due: Due, call: Call, fault: 
     if wait is not None:
         _postpone(driver, run, due, failed_at + wait, f"attempt {due.attempts} failed: {fault.message}")
         return
-    _drop(driver, due)
+    driver.workset.finish_due(due)
     _tell_recorder(driver, run, due, call.action, call.effect, "error")
     gave_up = f" (gave up after {due.attempts} attempts)" if due.attempts > 1 else ""
     driver.signal(run, Failed(due.id, fault.message + gave_up, fault.status))
@@ -133,16 +153,17 @@ def _recover(driver: "Driver", run: OpenRun, due: Due, action: Action, effect: E
     """An earlier attempt never reported back. Say whether another may be made now."""
     message = "the process stopped before the result was recorded"
     _record_attempt(driver, due, driver.tx.now, "interrupted", {"request": None, "response": None, "error": message})
+    driver.tally.attempts.append((action.name, "interrupted"))
     due.ticket = None
     if not _may_repeat(action, effect):
         _conclude_unknown(driver, run, due, action, effect, message)
     elif due.claims >= _CLAIMS_BEFORE_FAILURE:
-        _drop(driver, due)
+        driver.workset.finish_due(due)
         driver.signal(run, Failed(due.id, f"{due.claims} attempts in a row were cut short: {message}"))
     elif due.claims >= _CLAIMS_BEFORE_ISOLATION and due.target != ISOLATED:
         # It may be what kills the process. One at a time, the guilty one is told from those that were beside it.
-        log.warning("isolating %s after %d attempts without a result", due.id, due.claims)
-        _leave_active(driver, due)
+        log.warning("an effect is isolated", extra={"run": run.row.id, "step": due.step, "claims": due.claims})
+        driver.workset.leave_active(due)
         due.state, due.target, due.lane = "ready", ISOLATED, run.lane(ISOLATED)
         driver.workset.save_due(due)
     else:
@@ -168,7 +189,7 @@ def _check_connection(effect: Effect, connection: Connection | None) -> Ruling |
 
 def _obey(driver: "Driver", run: OpenRun, due: Due, ruling: Ruling) -> None:
     if ruling.verdict == "skip":
-        _drop(driver, due)
+        driver.workset.finish_due(due)
         driver.signal(run, Completed(due.id, {"skipped": True, "reason": ruling.reason}, "skipped"))
         return
     if due.hold is None or due.hold != ruling.key:
@@ -181,7 +202,7 @@ def _obey(driver: "Driver", run: OpenRun, due: Due, ruling: Ruling) -> None:
 def _postpone(
     driver: "Driver", run: OpenRun, due: Due, until: int | None, reason: str, hold: str | None = None
 ) -> None:
-    _leave_active(driver, due)
+    driver.workset.leave_active(due)
     due.state, due.ticket, due.hold = "asleep", None, hold
     due.due_at = driver.tx.now + _HOLD_CHECK_MS if until is None else until
     driver.workset.save_due(due)
@@ -197,18 +218,16 @@ def _conclude(
     status: StepStatus,
     outputs: dict[str, Any],
 ) -> None:
-    _drop(driver, due)
+    driver.workset.finish_due(due)
     _tell_recorder(driver, run, due, action, effect, status)
     if run.state.strand(due.id) is not None:
         driver.signal(run, Completed(due.id, outputs, status))
-    else:  # the step was cancelled with its call under way, and the record must still say what happened
-        record = run.state.records.setdefault(_place(due), StepRecord(action.name))
-        record.status, record.outputs, record.finished_at = status, {**outputs, "error": None}, driver.tx.now
-        run.state.run.unknown += status == "outcome_unknown"
+    else:
+        _record_late(driver, run, due, status, outputs)
 
 
 def _conclude_unknown(driver: "Driver", run: OpenRun, due: Due, action: Action, effect: Effect, why: str) -> None:
-    log.warning("the outcome of step '%s' in %s is unknown: %s", due.step, run.row.id, why)
+    driver.tally.unknown.append((run.row.id, due.step or "", why))
     _conclude(driver, run, due, action, effect, "outcome_unknown", {"outcome_unknown": True, "reason": why})
 
 
@@ -218,17 +237,8 @@ def _tell_recorder(driver: "Driver", run: OpenRun, due: Due, action: Action, eff
 
 
 def _record_attempt(driver: "Driver", due: Due, finished_at: int, outcome: str, detail: dict[str, Any]) -> None:
-    key = (due.workspace_id, due.id.partition("/")[0], *_place(due), due.attempts)
+    key = (due.workspace_id, run_of(due.id), *_place(due), due.attempts)
     driver.workset.attempts[key] = Attempt(*key, due.due_at, finished_at, outcome, dumps(detail))
-
-
-def _drop(driver: "Driver", due: Due) -> None:
-    _leave_active(driver, due)
-    driver.workset.drop_due(due.workspace_id, due.id)
-
-
-def _leave_active(driver: "Driver", due: Due) -> None:
-    driver.workset.freed[due.target] += due.state == "active"
 
 
 def _may_repeat(action: Action, effect: Effect) -> bool:

@@ -7,6 +7,7 @@ from typing import Any
 from ensue.core.references import read_record
 from ensue.definition.plan import Trigger
 from ensue.engine.intake import Received
+from ensue.engine.metrics import Tally
 from ensue.engine.services import Services
 from ensue.language.errors import ExpressionError, Unavailable
 from ensue.language.instants import format_instant
@@ -37,7 +38,9 @@ class _Candidate:
     once_key: tuple[int, str] | None = None
 
 
-def enrol(tx: Transaction, services: Services, events: Sequence[Received]) -> list[tuple[RunRow, Run, dict[str, Any]]]:
+def enrol(
+    tx: Transaction, services: Services, events: Sequence[Received], tally: Tally
+) -> list[tuple[RunRow, Run, dict[str, Any]]]:
     """Record the decisions, and give the runs to start, each with its payload."""
     candidates = [candidate for received in events for candidate in _consider(tx, services, received)]
     _claim_once_keys(tx, candidates)
@@ -52,6 +55,8 @@ def enrol(tx: Transaction, services: Services, events: Sequence[Received]) -> li
         about = row.contact_id, row.account_id, row.location_id, row.cause, row.depth
         decisions.append(Decision(*which, tx.now, candidate.outcome, run_id, *about, dumps(candidate.detail)))
     tx.insert(decisions)
+    tally.events += len(events)
+    tally.decisions += (decision.outcome for decision in decisions)
     return starts
 
 

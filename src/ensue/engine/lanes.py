@@ -6,12 +6,15 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, bindparam, func, literal_column, select, tuple_
 
-from ensue.engine.effects import ISOLATED
+from ensue.engine.services import Services
 from ensue.engine.work import Admit, Fire
 from ensue.engine.workset import Workset
-from ensue.settings import Settings
 from ensue.store.tables import Due
 from ensue.store.transaction import Transaction
+
+# A lane's target says what caps it: "host:…", "connection:…", these two, or nothing for timers.
+ISOLATED = "isolated"
+RUNS = "runs:"
 
 _TIMERS_PER_TRANSACTION = 500
 _SORTED_PER_TRANSACTION = 10_000
@@ -44,6 +47,7 @@ _SORT_INTO_LANES = (
         )
     )
 )
+CALLS_OUT = in_state("active"), _due.action.is_not(None)
 _READY_LANES = _ready_lanes()
 _ACTIVE = select(_due.target, func.count()).where(in_state("active")).group_by(_due.target)
 
@@ -60,8 +64,8 @@ def sort_into_lanes(tx: Transaction) -> None:
 
 
 class Lanes:
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+    def __init__(self, services: Services) -> None:
+        self._services = services
         self._last_served = ""
 
     def admit(self, tx: Transaction, workset: Workset) -> tuple[list[Admit], bool]:
@@ -73,16 +77,20 @@ class Lanes:
         stored = set(tx.execute(_READY_LANES).scalars())
         if not stored and not fresh:
             return [], False
+        # One process at a time counts and chooses, which makes the caps hold across all of them.
+        if not tx.try_lock(["admission"]):
+            return [], True
         active: Counter[str] = Counter(dict(map(tuple, tx.execute(_ACTIVE))))
         active.subtract(workset.freed)
         lanes = sorted(stored | fresh.keys())
         turn = bisect_right(lanes, self._last_served)
         waiting = Counter(map(_target, lanes))
+        spare = self._services.settings.calls_in_all - sum(n for target, n in active.items() if _is_call(target))
         chosen: list[Admit] = []
         unfinished = set()
         for lane in lanes[turn:] + lanes[:turn]:
             target = _target(lane)
-            share = -(-self._room(target, active) // waiting[target])
+            share = -(-self._room(target, active, spare) // waiting[target])
             waiting[target] -= 1
             if share <= 0:
                 continue
@@ -91,21 +99,30 @@ class Lanes:
             taken += [Admit(due.workspace_id, due.id, due.root_id) for due in fresh[lane][: share - len(taken)]]
             chosen += taken
             active[target] += len(taken)
+            spare -= len(taken) * _is_call(target)
             if len(taken) == share:
                 unfinished.add(target)
-            if self._room(target, active) <= 0:
+            if self._room(target, active, spare) <= 0:
                 self._last_served = lane
-        return chosen, any(not target or self._room(target, active) > 0 for target in unfinished)
+        return chosen, any(not target or self._room(target, active, spare) > 0 for target in unfinished)
 
-    def _room(self, target: str, active: Counter[str]) -> int:
-        settings = self._settings
+    def _room(self, target: str, active: Counter[str], spare: int) -> int:
+        settings = self._services.settings
         if not target:
             return _TIMERS_PER_TRANSACTION - active[target]
+        if target.startswith(RUNS):
+            workspace_id, automation_id = target.removeprefix(RUNS).split(":")
+            cap = self._services.registry.by_id(int(workspace_id), automation_id).max_runs
+            return min(_TIMERS_PER_TRANSACTION, cap - active[target]) if cap else _TIMERS_PER_TRANSACTION
         if target == ISOLATED:
             cap = 1
         else:
             cap = settings.calls_per_connection if target.startswith("connection:") else settings.calls_per_host
-        return min(cap - active[target], settings.calls_in_all - (active.total() - active[""]))
+        return min(cap - active[target], spare)
+
+
+def _is_call(target: str) -> bool:
+    return bool(target) and not target.startswith(RUNS)
 
 
 def _target(lane: str) -> str:

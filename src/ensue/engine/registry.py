@@ -50,6 +50,11 @@ class Registry:
     def by_id(self, workspace_id: int, automation_id: str) -> Automation:
         return self._by_id[workspace_id, automation_id]
 
+    def name_of(self, workspace_id: int, automation_id: str) -> str:
+        """For messages. An automation that is newer than this registry goes by its id."""
+        found = self._by_id.get((workspace_id, automation_id))
+        return found.name if found else automation_id
+
     def by_name(self, workspace_id: int, name: str) -> Automation | None:
         return self._by_name.get((workspace_id, name))
 

@@ -57,7 +57,7 @@ def ring(tx: Transaction, services: Services, rings: Sequence[Ring]) -> tuple[li
     keys = [(item.timer.workspace_id, item.timer.key) for item in rings]
     timers = [timer for timer in tx.fetch(Timer, keys, lock="skip") if timer.due_at <= tx.now]
     timers.sort(key=lambda timer: (timer.due_at, timer.rank))
-    tx.delete(Timer, [(timer.workspace_id, timer.key) for timer in timers])
+    tx.delete(Timer, [(timer.workspace_id, timer.key) for timer in timers if timer.kind == "event"])
     emitted = [_decode_event(timer.data) for timer in timers if timer.kind == "event"]
     ticks = [event for timer in timers if timer.kind == "schedule" and (event := _tick(tx, services, timer))]
     return emitted, ticks
@@ -84,9 +84,11 @@ def _tick(tx: Transaction, services: Services, timer: Timer) -> NewEvent | None:
             missed.append(_missed_run(automation, trigger_key, occurrence, tx.now))
         occurrence = following
     tx.insert(missed)
-    if occurrence is not None:
+    if occurrence is None:
+        tx.delete(Timer, [(timer.workspace_id, timer.key)])
+    else:
         timer.due_at = occurrence
-        tx.insert([timer])
+        tx.upsert([timer])  # the same row, so that `set_schedules`, waiting for its lock, still finds it
     return event
 
 

@@ -65,8 +65,9 @@ class Admit(DueWork):
 
 @dataclass(slots=True, eq=False)
 class Claim(DueWork):
-    """Pass the gates and commit the intent to make an attempt."""
+    """The queue has handed it to this process: pass the gates, and commit the intent to make an attempt."""
 
+    job: str
     ticket: str
 
 

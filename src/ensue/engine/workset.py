@@ -98,6 +98,14 @@ class Workset:
     def drop_due(self, workspace_id: int, due_id: str) -> None:
         self._dues[workspace_id, due_id] = self.changed_dues[workspace_id, due_id] = None
 
+    def leave_active(self, due: Due) -> None:
+        self.freed[due.target] += due.state == "active"
+        due.job = None
+
+    def finish_due(self, due: Due) -> None:
+        self.leave_active(due)
+        self.drop_due(due.workspace_id, due.id)
+
     def sleep(self, run: OpenRun, due_id: str, until: int, step: str | None = None) -> None:
         self.save_due(
             Due(run.row.workspace_id, due_id, run.row.root_id, run.lane(), "asleep", until, next_rank(), step)

@@ -58,7 +58,11 @@ def _start(turn: Turn, signal: Start) -> None:
     root = Strand(state.id, trigger or turn.plan.entry, state.run.origin, leaving="next" if trigger else None)
     state.strands[root.id] = root
     exits.watch(turn)
-    turn.agenda.append(root)
+    state.run.capped = signal.queued
+    if signal.queued:
+        turn.park(root, "queue", reason="waiting for an earlier run to end (max_concurrent_runs)")
+    else:
+        turn.agenda.append(root)
 
 
 def _work(turn: Turn, may_go_on: Callable[[], bool]) -> None:
@@ -116,7 +120,7 @@ def _resume(turn: Turn, strand: Strand, signal: StrandSignal) -> None:
     elif isinstance(signal, Failed):
         strand.called = None
         _fail(turn, strand, _error(signal.message, strand.step, signal.status))
-    elif isinstance(signal, Elapsed) and strand.waiting in ("turn", "data") and strand.children is None:
+    elif isinstance(signal, Elapsed) and strand.waiting in ("queue", "turn", "data") and strand.children is None:
         turn.unpark(strand)
         turn.agenda.append(strand)
     else:

@@ -20,6 +20,7 @@ class Occurrence(Struct, frozen=True):
 
 class Start(Struct, frozen=True):
     payload: dict[str, Any]
+    queued: bool = False  # it enters no step until `Elapsed` says that its automation's cap has room for it
 
 
 class Halt(Struct, frozen=True):

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 RunStatus = Literal["running", "snoozed", "success", "error", "halted", "missed"]
 StepStatus = Literal["running", "success", "skipped", "error", "cancelled", "outcome_unknown"]
-Waiting = Literal["turn", "action", "postponed", "timer", "event", "children", "call", "data"]
+Waiting = Literal["queue", "turn", "action", "postponed", "timer", "event", "children", "call", "data"]
 Place = tuple[str, str]  # a step's key and its iteration path, such as "2.0"
 
 LIVE: tuple[RunStatus, ...] = ("running", "snoozed")
@@ -98,6 +98,7 @@ class Run(Struct, omit_defaults=True):
     reason: str | None = None
     error: dict[str, Any] | None = None
     output: dict[str, Any] | None = None
+    capped: bool = False  # it has, or waits for, a place under its automation's cap
     unknown: int = 0  # effects whose outcome nobody knows
 
     @property

@@ -119,7 +119,7 @@ class Turn:
         self._cancel_one(strand)
 
     def _cancel_one(self, strand: Strand) -> None:
-        if strand.waiting not in (None, "turn") and not strand.leaving and not strand.recovering:
+        if strand.waiting not in (None, "queue", "turn") and not strand.leaving and not strand.recovering:
             self.close(strand, self.step_of(strand), "cancelled", {"error": None})
         if strand.children is not None:
             self._forget_items(strand)

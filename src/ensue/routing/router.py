@@ -33,6 +33,12 @@ class Needs:
             raise Invalid("The URL holds a NUL character.")
 
 
+def guard(permission: Permission) -> dict[str, Any]:
+    """The options that make a FastAPI route need a permission, and say so."""
+    described: dict[str, Any] = {"security": [{"key": []}], "x-permission": permission.value}
+    return {"dependencies": [Depends(Needs(permission))], "openapi_extra": described}
+
+
 def json_response(value: Any, status: int = 200, media_type: str = "application/json") -> Response:
     return Response(dumps(value), status, media_type=media_type)
 
@@ -68,8 +74,7 @@ class _Method:
                 status_code=status,
                 response_model=None,
                 operation_id=endpoint.__name__,
-                dependencies=[Depends(Needs(permission))],
-                openapi_extra={"security": [{"key": []}], "x-permission": permission.value},
+                **guard(permission),
             )
             described = PREFIX + path.replace(":path}", "}")
             self.router.models.append(

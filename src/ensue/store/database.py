@@ -29,11 +29,8 @@ class Database:
         return self._transaction(write=True)
 
     def migrate(self) -> None:
-        with self.write() as tx, self.dialect.migrating(tx.connection):
-            try:
-                command.upgrade(migration_config(tx), "head")
-            except CommandError as error:
-                raise SettingsError(f"This database was written by a newer Ensue; upgrade to it. ({error})") from error
+        with self.write() as tx:
+            migrate(tx)
 
     def close(self) -> None:
         self.dialect.close()
@@ -51,10 +48,14 @@ class Database:
             raise
 
 
-def migration_config(tx: Transaction) -> Config:
+def migrate(tx: Transaction, revision: str = "head") -> None:
+    tx.dialect.before_migrating(tx.connection)
     config = Config(attributes={"connection": tx.connection})
     config.set_main_option("script_location", "ensue.store:migrations")
-    return config
+    try:
+        command.upgrade(config, revision)
+    except CommandError as error:
+        raise SettingsError(f"This database was written by a newer Ensue; upgrade to it. ({error})") from error
 
 
 def _dialect(url: str, exclusive: bool, durable: bool) -> Dialect:
@@ -64,4 +65,8 @@ def _dialect(url: str, exclusive: bool, durable: bool) -> Dialect:
         parsed = None
     if parsed and parsed.get_backend_name() == "sqlite":
         return Sqlite(parsed, exclusive=exclusive, durable=durable)
-    raise SettingsError("ENSUE_DATABASE_URL must be a URL that begins with sqlite:///.")
+    if parsed and parsed.get_backend_name() in ("postgresql", "postgres"):
+        from ensue.store.postgres import Postgres
+
+        return Postgres(parsed, durable=durable)
+    raise SettingsError("ENSUE_DATABASE_URL must be a URL that begins with postgresql:// or sqlite:///.")

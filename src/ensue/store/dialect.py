@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager
 from typing import Any, Literal
 
 from sqlalchemy import Connection, Engine
@@ -29,8 +28,8 @@ class Dialect(ABC):
     def begin(self, connection: Connection, *, write: bool) -> None: ...
 
     @abstractmethod
-    def migrating(self, connection: Connection) -> AbstractContextManager[object]:
-        """Held while migrations run, so that processes that start together migrate once."""
+    def before_migrating(self, connection: Connection) -> None:
+        """Make other processes wait, so that those that start together migrate once."""
 
     @abstractmethod
     def values(self, row_type: type[Row], columns: Sequence[str], rows: Sequence[Key]) -> Iterator[tuple[str, Any]]:
@@ -43,6 +42,12 @@ class Dialect(ABC):
     @abstractmethod
     def numbers(self, cursor: Any, count: int) -> Sequence[int]:
         """Draw growing event numbers."""
+
+    @abstractmethod
+    def last_number(self, connection: Connection) -> int: ...
+
+    @abstractmethod
+    def number_from(self, connection: Connection, last: int) -> None: ...
 
     @abstractmethod
     def lock(self, cursor: Any, names: Sequence[str]) -> None:

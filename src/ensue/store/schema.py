@@ -8,6 +8,7 @@ from sqlalchemy import BigInteger, Boolean, Column, Index, MetaData, PrimaryKeyC
 from sqlalchemy.types import TypeEngine
 
 metadata = MetaData()
+VERSION_TABLE = "ensue_version"
 
 # Byte order on both databases: paging and the ranges of strand ids rely on it.
 TEXT = Text().with_variant(Text(collation="C"), "postgresql")

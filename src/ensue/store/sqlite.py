@@ -2,7 +2,6 @@
 
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 from itertools import chain
 from pathlib import Path
@@ -55,8 +54,8 @@ class Sqlite(Dialect):
     def begin(self, connection: Connection, *, write: bool) -> None:
         connection.exec_driver_sql("BEGIN IMMEDIATE" if write else "BEGIN")
 
-    def migrating(self, connection: Connection) -> AbstractContextManager[object]:
-        return nullcontext()
+    def before_migrating(self, connection: Connection) -> None:
+        """The write lock does it."""
 
     def values(self, row_type: type[Row], columns: Sequence[str], rows: Sequence[Key]) -> Iterator[tuple[str, Any]]:
         # `executemany` gives up the GIL for each row. Parts of 1, 2, 4 ... rows keep the statements few and cached.
@@ -74,6 +73,12 @@ class Sqlite(Dialect):
             "UPDATE counters SET value = value + ? WHERE name = 'events' RETURNING value", (count,)
         ).fetchall()
         return range(last - count + 1, last + 1)
+
+    def last_number(self, connection: Connection) -> int:
+        return int(connection.exec_driver_sql("SELECT value FROM counters WHERE name = 'events'").scalar_one())
+
+    def number_from(self, connection: Connection, last: int) -> None:
+        connection.exec_driver_sql("UPDATE counters SET value = ? WHERE name = 'events'", (last,))
 
     def lock(self, cursor: Any, names: Sequence[str]) -> None:
         """The one writer holds everything already."""

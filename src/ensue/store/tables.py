@@ -27,6 +27,7 @@ class Automation(Row):
     is_on: bool
     version: int | None  # the active one
     event_names: str  # of the active version's triggers, so that intake compiles only the plans that it needs
+    max_runs: int | None  # the active version's cap on runs under way
     created_at: int
     updated_at: int
 
@@ -107,6 +108,7 @@ class Decision(Row):
     "workspace_id id",
     index("runs_by_status", "workspace_id status id"),
     index("runs_by_automation", "workspace_id automation_id id"),
+    index("runs_by_end", "workspace_id finished_at id", "finished_at IS NOT NULL"),
     *_by_subject("runs", "id"),
 )
 class RunRow(Row):
@@ -188,6 +190,7 @@ class Due(Row):
     """Work for a strand: `asleep` until its time, `ready` in its lane until there is room, `active` until its result.
 
     The id is the strand's. A wake-up for an event adds "!" and the event's number, so that intake only ever inserts.
+    A run's place under its automation's cap is a row too, which is `active` for as long as the run is live.
     """
 
     workspace_id: int
@@ -201,6 +204,7 @@ class Due(Row):
     path: str = ""
     action: str | None = None
     target: str = ""
+    job: str | None = None  # the queue's job that hands it out, where there is a queue
     ticket: str | None = None  # names the attempt under way; a result with any other ticket is stale
     attempts: int = 0
     failures: int = 0

@@ -61,4 +61,5 @@ FEATURE = Feature(
     actions=(SEND_EMAIL,),
     gates=(Gate("consent", "ensue.features.messaging.consent:check", tag="message"),),
     connections=(SMTP,),
+    sweepers=("ensue.features.messaging.messages:sweep",),
 )

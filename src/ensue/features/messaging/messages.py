@@ -7,6 +7,7 @@ from msgspec import Struct, field
 from ensue.catalog.outcomes import Effect
 from ensue.core.access import Actor
 from ensue.engine.context import Context
+from ensue.engine.retention import Sweep
 from ensue.features.messaging.email import TEST_INBOX
 from ensue.features.messaging.tables import Message
 from ensue.language.instants import format_instant
@@ -35,7 +36,7 @@ class MessageView(Struct):
 def record(context: Context, effect: Effect, status: str) -> None:
     status = "test_inbox" if effect.target == TEST_INBOX else _STATUSES[status]
     which = context.workspace_id, effect.about["id"], context.run.id, context.place[0], effect.about["contact_id"]
-    context.tx.insert([Message(*which, status, context.tx.now, dumps(effect.request))])
+    context.tx.upsert([Message(*which, status, context.tx.now, dumps(effect.request))])
 
 
 def messages(tx: Transaction, actor: Actor, paging: Paging, status: MessageStatus | None) -> Page[MessageView]:
@@ -46,3 +47,9 @@ def _view(row: Message) -> MessageView:
     content = loads_stored(row.content)
     parts = (content[name] for name in ("from", "to", "subject", "html", "text"))
     return MessageView(row.id, row.status, format_instant(row.at), row.run_id, row.step, *parts)
+
+
+def sweep(sweep: Sweep) -> str | None:
+    old, cursor = sweep.oldest(Message, ("id",), lambda message: message.at)
+    sweep.tx.delete(Message, [(message.workspace_id, message.id) for message in old])
+    return cursor

@@ -50,6 +50,7 @@ def upgrade() -> None:
         sa.Column("is_on", sa.Boolean(), nullable=False),
         sa.Column("version", sa.BigInteger(), nullable=True),
         sa.Column("event_names", TEXT, nullable=False),
+        sa.Column("max_runs", sa.BigInteger(), nullable=True),
         sa.Column("created_at", sa.BigInteger(), nullable=False),
         sa.Column("updated_at", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("workspace_id", "id"),
@@ -111,6 +112,7 @@ def upgrade() -> None:
         sa.Column("path", TEXT, nullable=False),
         sa.Column("action", TEXT, nullable=True),
         sa.Column("target", TEXT, nullable=False),
+        sa.Column("job", TEXT, nullable=True),
         sa.Column("ticket", TEXT, nullable=True),
         sa.Column("attempts", sa.BigInteger(), nullable=False),
         sa.Column("failures", sa.BigInteger(), nullable=False),
@@ -201,6 +203,7 @@ def upgrade() -> None:
         sa.Column("data", TEXT, nullable=False),
         sa.PrimaryKeyConstraint("workspace_id", "kind", "id", "version"),
     )
+    _index("revisions_by_time", "revisions", ["workspace_id", "at", "kind", "id", "version"])
     op.create_table(
         "runs",
         sa.Column("workspace_id", sa.BigInteger(), nullable=False),
@@ -227,6 +230,7 @@ def upgrade() -> None:
     _index("runs_by_account", "runs", ["workspace_id", "account_id", "id"], "account_id IS NOT NULL")
     _index("runs_by_automation", "runs", ["workspace_id", "automation_id", "id"])
     _index("runs_by_contact", "runs", ["workspace_id", "contact_id", "id"], "contact_id IS NOT NULL")
+    _index("runs_by_end", "runs", ["workspace_id", "finished_at", "id"], "finished_at IS NOT NULL")
     _index("runs_by_status", "runs", ["workspace_id", "status", "id"])
     op.create_table(
         "seen",
@@ -309,3 +313,5 @@ def upgrade() -> None:
         sqlite_with_rowid=False,
     )
     op.execute("INSERT INTO counters (name, value) VALUES ('events', 0), ('automations', 0)")
+    if op.get_bind().dialect.name == "postgresql":
+        op.execute("CREATE SEQUENCE event_numbers")

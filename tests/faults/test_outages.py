@@ -1,0 +1,73 @@
+"""A full disk and a database that is away: 503, nothing acknowledged that is not stored, and recovery unaided."""
+
+import resource
+import signal
+import sys
+
+import httpx
+import psutil
+import pytest
+
+from tests.support.server import Server, document, eventually
+from tests.support.steps import call, trigger
+
+
+def check_outage(server, receiver, begin, end, sends=30):
+    def send(n):
+        event = {"name": "go", "id": n, "payload": {"n": n, "filler": "x" * 50_000}}
+        headers = {"authorization": f"Bearer {server.key}"}
+        return httpx.post(server.url + "/api/v1/events", json=event, headers=headers, timeout=40).status_code
+
+    with server.client() as client:
+        client.apply(document(receiver, trigger(), call("act", "{{trigger.n}}")), on=True)
+        receiver.hold()
+        statuses = [send(0)]
+        receiver.wait_for(1)
+        begin()
+        try:
+            receiver.release()  # so that a result, too, has to wait for the database
+            while statuses.count(503) < 2 and len(statuses) < sends:
+                statuses.append(send(len(statuses)))
+            assert set(statuses) == {202, 503}
+            eventually(lambda: server.get("/readyz").status_code == 503)
+            assert server.get("/healthz").status_code == 200
+        finally:
+            end()
+        eventually(lambda: server.get("/readyz").status_code == 200)
+        statuses.append(send(len(statuses)))
+        acknowledged = {n for n, status in enumerate(statuses) if status == 202}
+        eventually(lambda: {run["status"] for run in client.runs()} == {"success"})
+        calls = [request.json for request in receiver.requests]
+        assert statuses[-1] == 202 and acknowledged <= set(calls) and len(calls) == len(set(calls))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs prlimit")
+def test_a_full_disk(tmp_path, receiver):
+    with Server(tmp_path) as server:
+
+        def limit(size):
+            resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
+
+        # The kernel refuses to let any file grow, which SQLite meets as it meets a full disk.
+        check_outage(
+            server,
+            receiver,
+            lambda: limit((tmp_path / "ensue.db-wal").stat().st_size),
+            lambda: limit(resource.RLIM_INFINITY),
+        )
+
+
+def test_a_database_that_is_down(tmp_path, own_postgres, receiver):
+    with Server(tmp_path, database_url=own_postgres.url()) as server:
+        check_outage(server, receiver, own_postgres.stop, own_postgres.start)
+
+
+def test_a_database_that_does_not_answer(tmp_path, own_postgres, receiver):
+    postmaster = psutil.Process(int((own_postgres.folder / "data/postmaster.pid").read_text().split()[0]))
+
+    def tell(number):
+        for process in (postmaster, *postmaster.children()):
+            process.send_signal(number)
+
+    with Server(tmp_path, database_url=own_postgres.url()) as server:
+        check_outage(server, receiver, lambda: tell(signal.SIGSTOP), lambda: tell(signal.SIGCONT))
