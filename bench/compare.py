@@ -17,10 +17,10 @@ ENGINES = ("ensue", "dbos")
 NewDatabase = Callable[[], AbstractContextManager[str | None]]
 
 
-def measure(new_database: NewDatabase, engine: str, mode: str, runs: int) -> dict[str, Any]:
+def measure(new_database: NewDatabase, engine: str, mode: str, runs: int, backlog: int = 0) -> dict[str, Any]:
     command = [sys.executable, str(Path(__file__).with_name(f"on_{engine}.py")), mode, "--runs", str(runs)]
     with new_database() as url:
-        command += ["--database", url] if url else []
+        command += ["--backlog", str(backlog), *(["--database", url] if url else [])]
         line = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout.splitlines()[-1]
     print(line, flush=True)
     result: dict[str, Any] = json.loads(line)
@@ -37,6 +37,8 @@ def compare(name: str, new_database: NewDatabase, opts: argparse.Namespace) -> I
     ours, theirs = (measure(new_database, engine, "latency", 100)["p50_ms"] for engine in ENGINES)
     yield f"{name}: event to first call, idle, median: Ensue {ours} ms, DBOS {theirs} ms"
     if opts.parked:
+        behind = measure(new_database, "ensue", "latency", 100, opts.parked)["p50_ms"]
+        yield f"{name}: the same with {opts.parked:,} runs queued for a dead endpoint: {behind} ms"
         parked = measure(new_database, "ensue", "parked", opts.parked)
         added = parked["parked_mb"] - parked["idle_mb"]
         yield f"{name}: {opts.parked:,} parked runs add {added} MB to {parked['idle_mb']} MB"
@@ -47,7 +49,7 @@ def main() -> None:
     parser.add_argument("--only", choices=["sqlite", "postgresql"])
     parser.add_argument("--runs", type=int, default=2000, help="runs in each round of throughput")
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--parked", type=int, default=100_000, help="runs to park; 0 leaves that out")
+    parser.add_argument("--parked", type=int, default=100_000, help="runs to park, and to queue; 0 leaves that out")
     opts = parser.parse_args()
 
     lines = [] if opts.only == "postgresql" else list(compare("SQLite", nullcontext, opts))

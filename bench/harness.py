@@ -83,6 +83,7 @@ def options() -> argparse.Namespace:
     parser.add_argument("--runs", type=int, default=1000)
     parser.add_argument("--senders", type=int, default=32)
     parser.add_argument("--database", help="a PostgreSQL URL; SQLite where left out")
+    parser.add_argument("--backlog", type=int, default=0, help="Ensue only: runs first queued for a dead endpoint")
     parsed = parser.parse_args()
     parsed.delay = 3 * 86400 if parsed.mode == "parked" else 1
     return parsed

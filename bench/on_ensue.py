@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import socket
 import subprocess
 import sys
 import tempfile
@@ -34,6 +35,15 @@ def dunning(url: str, delay: int) -> dict[str, Any]:
     }
 
 
+def queue_backlog(client: ensue.Client, url: str, runs: int) -> None:
+    if runs:
+        stuck = dunning(url, 1) | {"name": "stuck"}
+        stuck["steps"][0]["config"]["event_name"] = "stuck"
+        client.apply(stuck, on=True)
+    for start in range(0, runs, 1000):
+        client.send_batch([{"name": "stuck", "payload": {"amount": 500}}] * min(1000, runs - start))
+
+
 async def main(home: str) -> None:
     opts, port = harness.options(), harness.free_port()
     settings = {"HOME": home, "API_KEY": KEY, "ALLOW_HOSTS": "127.0.0.1", "DATABASE_URL": opts.database or ""}
@@ -44,8 +54,10 @@ async def main(home: str) -> None:
         await harness.wait_for_port(port)
         base, headers = f"http://127.0.0.1:{port}", {"authorization": f"Bearer {KEY}"}
         async with harness.receiver() as url, aiohttp.ClientSession(base, headers=headers) as http:
+            dead = socket.create_server(("127.0.0.1", 0), backlog=1024)  # takes calls and answers none
             with ensue.Client(base, KEY) as client:
                 client.apply(dunning(url, opts.delay), on=True)
+                queue_backlog(client, f"http://127.0.0.1:{dead.getsockname()[1]}", opts.backlog)
 
             async def send(event: dict[str, Any]) -> None:
                 body = {"name": "charge.declined", "id": event["id"], "payload": event}
@@ -54,7 +66,7 @@ async def main(home: str) -> None:
 
             await harness.measure("ensue", send, url, opts, server.pid)
     finally:
-        server.terminate()
+        server.kill()
         await server.wait()
 
 

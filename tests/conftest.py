@@ -12,6 +12,11 @@ def pytest_addoption(parser):
     parser.addoption("--full", action="store_true", help="run the fault tests at their full size")
 
 
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--full"):
+        items[:] = [item for item in items if not item.get_closest_marker("full_only")]
+
+
 def pytest_terminal_summary(terminalreporter):
     if not postgres.PROGRAMS:
         terminalreporter.write_line(postgres.MISSING, yellow=True)

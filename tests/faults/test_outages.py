@@ -2,12 +2,17 @@
 
 import resource
 import signal
+import subprocess
 import sys
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
 
 import httpx
 import psutil
 import pytest
 
+from tests.support.postgres import Postgres
 from tests.support.server import Server, document, eventually
 from tests.support.steps import call, trigger
 
@@ -71,3 +76,21 @@ def test_a_database_that_does_not_answer(tmp_path, own_postgres, receiver):
 
     with Server(tmp_path, database_url=own_postgres.url()) as server:
         check_outage(server, receiver, lambda: tell(signal.SIGSTOP), lambda: tell(signal.SIGCONT))
+
+
+@pytest.mark.full_only
+@pytest.mark.parametrize("kind", ["sqlite", "postgresql"])
+def test_a_file_system_that_fills_up(tmp_path, receiver, kind):
+    with ExitStack() as stack:
+        disk = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=150m", "tmpfs", disk]).returncode:
+            pytest.skip("needs the right to mount a small file system")
+        stack.callback(subprocess.run, ["umount", disk])
+        url = f"sqlite:///{disk}/ensue.db" if kind == "sqlite" else stack.enter_context(Postgres(parent=disk)).url()
+
+        def fill():
+            with pytest.raises(OSError, match="No space"):
+                (disk / "filler").write_bytes(bytes(200_000_000))
+
+        server = stack.enter_context(Server(tmp_path, database_url=url))
+        check_outage(server, receiver, fill, (disk / "filler").unlink, sends=300)

@@ -45,9 +45,10 @@ class Server:
         self.start()
         return self
 
-    def __exit__(self, *_):
+    def __exit__(self, failure, *_):
         self.kill()
-        print(*self.log[-30:], sep="\n")
+        if failure:
+            print(os.pread(self._log.fileno(), 10**8, 0)[-10_000:].decode())
         self._log.close()
 
     @property

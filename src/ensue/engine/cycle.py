@@ -7,7 +7,7 @@ keys, runs. After those, locks are only tried, so two cycles cannot wait for eac
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
-from sqlalchemy import exists, func, select
+from sqlalchemy import exists, select
 
 from ensue.engine import effects, enrolment, intake, lanes, timers
 from ensue.engine.context import Call
@@ -38,8 +38,8 @@ class Survey(NamedTuple):
 
 _SURVEY = select(
     select(Counter.table.c.value).where(Counter.table.c.name == "automations").scalar_subquery(),
-    select(func.min(Due.table.c.due_at)).where(lanes.in_state("asleep")).scalar_subquery(),
-    select(func.min(Timer.table.c.due_at)).scalar_subquery(),
+    lanes.least(Due.table.c.due_at, lanes.in_state("asleep")),
+    lanes.least(Timer.table.c.due_at),
     exists().where(*lanes.CALLS_OUT),
 )
 

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections import Counter, defaultdict
 from typing import Any
 
-from sqlalchemy import ColumnElement, bindparam, func, literal_column, select, tuple_
+from sqlalchemy import ColumnElement, ScalarSelect, bindparam, func, literal_column, select, tuple_
 
 from ensue.engine.services import Services
 from ensue.engine.work import Admit, Fire
@@ -27,10 +27,15 @@ def in_state(state: str) -> ColumnElement[bool]:
     return _due.state == literal_column(f"'{state}'")
 
 
+def least(column: ColumnElement[Any], *where: ColumnElement[bool]) -> ScalarSelect[Any]:
+    """One index seek. For `min`, PostgreSQL keeps the full scan that it planned while the table was empty."""
+    return select(column).where(*where).order_by(column).limit(literal_column("1")).scalar_subquery()
+
+
 def _ready_lanes() -> Any:
     """One index seek for each lane, however long the lanes are."""
-    lanes = select(func.min(_due.lane).label("lane")).where(in_state("ready")).cte("lanes", recursive=True)
-    following = select(func.min(_due.lane)).where(in_state("ready"), _due.lane > lanes.c.lane).scalar_subquery()
+    lanes = select(least(_due.lane, in_state("ready")).label("lane")).cte("lanes", recursive=True)
+    following = least(_due.lane, in_state("ready"), _due.lane > lanes.c.lane)
     lanes = lanes.union_all(select(following).where(lanes.c.lane.is_not(None)))
     return select(lanes.c.lane).where(lanes.c.lane.is_not(None))
 

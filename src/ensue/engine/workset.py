@@ -45,6 +45,7 @@ class Workset:
         self._services = services
         self._runs: dict[Id, OpenRun] = {}
         self._dues: dict[Id, Due | None] = {}
+        self._stored_strands: dict[str, str] = {}
         self.changed_dues: dict[Id, Due | None] = {}
         self.listeners: dict[tuple[int, str, str], Listener | None] = {}
         self.attempts: dict[tuple[Any, ...], Attempt] = {}
@@ -79,6 +80,7 @@ class Workset:
         self._load_runs(runs - self._runs.keys(), None)
         for row in self._tx.fetch(StrandRow, {(workspace_id, strand_of(due_id)) for workspace_id, due_id in wanted}):
             self._runs[row.workspace_id, run_of(row.id)].state.strands.setdefault(row.id, decode_strand(row.state))
+            self._stored_strands[row.id] = row.state
         large = self._services.large_values
         triggers = [(*run, *TRIGGER) for run in runs if (run[1], TRIGGER, "inputs") not in large]
         for step in self._tx.fetch(StepRow, triggers):
@@ -140,8 +142,8 @@ class Workset:
             for strand_id, strand in run.state.strands.items():
                 if strand is None:
                     removed.append((workspace_id, strand_id))
-                else:
-                    kept.append(StrandRow(workspace_id, strand_id, dumps(strand)))
+                elif (state := dumps(strand)) != self._stored_strands.get(strand_id):
+                    kept.append(StrandRow(workspace_id, strand_id, state))
         self._tx.delete(StrandRow, removed)
         self._tx.upsert(kept)
 

@@ -34,7 +34,7 @@ SET tcp_user_timeout = '10s';
 SET lock_timeout = '15s';
 -- Every statement has its index, and the tables of due work change size faster than their statistics.
 SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off;
-SET jit = off;
+SET enable_sort = off; SET jit = off;
 """
 _DURABLE = "SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'"
 
