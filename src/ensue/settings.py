@@ -28,6 +28,7 @@ class Settings:
     heartbeat_seconds: int = 30
     retention_days: int = 90
     log_level: str = "info"
+    local_url: str = f"http://127.0.0.1:{DEFAULT_PORT}"
 
     @classmethod
     def from_environment(cls, environment: Mapping[str, str] = os.environ) -> "Settings":
@@ -58,6 +59,10 @@ class Settings:
             retention_days=number("retention_days"),
             log_level=log_level,
         )
+
+    @property
+    def base_url(self) -> str:
+        return self.url or self.local_url
 
     @property
     def database(self) -> str:

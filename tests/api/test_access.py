@@ -28,7 +28,7 @@ async def test_every_route_declares_a_permission_and_enforces_it(world):
         "sender": {"send_events"},
         "manager": {"read", "send_events", "edit_records", "manage_automations"},
     }
-    guarded = [route for route in routes(world) if route[:2] not in OPEN_ROUTES]
+    guarded = [route for route in routes(world) if route[:2] not in OPEN_ROUTES and "{token}" not in route[1]]
     assert len(guarded) > 30
     for method, path, operation in guarded:
         assert "x-permission" in operation, f"{method} {path} declares no permission"
@@ -38,6 +38,12 @@ async def test_every_route_declares_a_permission_and_enforces_it(world):
         for role, key in keys.items():
             status = (await ask(world, method, path, key)).status_code
             assert (status == 403) != (operation["x-permission"] in granted[role]) and status < 500, f"{method} {path}"
+
+
+async def test_a_route_without_a_key_needs_a_signed_link(world):
+    for method, path, _ in routes(world):
+        if "{token}" in path:
+            assert (await ask(world, method, path, "")).status_code == 404, f"{method} {path}"
 
 
 async def test_no_route_is_hidden_from_that_check(world):

@@ -43,6 +43,7 @@ def create_app(engine: Engine) -> FastAPI:
     routers += [*map(resolve, ROUTERS), meta]
     for router in routers:
         app.include_router(router.routes)
+        app.include_router(router.signed)
     return app
 
 

@@ -59,7 +59,7 @@ async def apply_automation(
     source, plan = await _compile(caller, file)
 
     def apply(tx: Transaction, actor: Actor) -> ApplyResult:
-        applied = lifecycle.apply(tx, actor, source, plan, draft=draft, description=description)
+        applied = lifecycle.apply(tx, actor, catalog, source, plan, draft=draft, description=description)
         automation = lifecycle.switch(tx, actor, catalog, plan.name, on=True) if on else applied.automation
         return ApplyResult(AutomationView.of(automation), applied.version, applied.changed)
 
@@ -89,7 +89,7 @@ async def turn_off(caller: Door, name: str) -> AutomationView:
 
 @router.post("/automations/{name}/archive", Permission.MANAGE_AUTOMATIONS)
 async def archive_automation(caller: Door, name: str) -> AutomationView:
-    return AutomationView.of(await caller.write(lifecycle.archive, name))
+    return AutomationView.of(await caller.write(lifecycle.archive, caller.services.catalog, name))
 
 
 @router.get("/automations/{name}/versions", Permission.READ)

@@ -1,11 +1,10 @@
 """The routes that orchestrators and Prometheus ask."""
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Response
 from prometheus_client import CONTENT_TYPE_LATEST
 
 from ensue.core.access import Permission
-from ensue.engine.engine import Engine
-from ensue.routing.caller import Door
+from ensue.routing.caller import Door, RunningEngine
 from ensue.routing.router import guard
 from ensue.store.dialect import StoreUnavailable
 
@@ -19,9 +18,8 @@ async def health() -> dict[str, str]:
 
 
 @routes.get("/readyz")
-async def readiness(request: Request) -> dict[str, str]:
+async def readiness(engine: RunningEngine) -> dict[str, str]:
     """The process can store events and do work; 503 if not."""
-    engine: Engine = request.app.state.authenticator.engine
     if not engine.is_ready:
         raise StoreUnavailable("not ready")
     return {"status": "ready"}

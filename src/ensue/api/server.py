@@ -8,6 +8,7 @@ import socket
 import sys
 from collections.abc import Callable
 from contextlib import nullcontext
+from dataclasses import replace
 from functools import partial
 
 import uvicorn
@@ -33,8 +34,10 @@ def serve(
 ) -> None:
     """Without `api`, an address serves only health and metrics. `announce` is given the URL once it answers."""
     logs.configure(settings.log_level)
-    engine = build_engine(settings)
     listener = _listen(*address) if address else None
+    if api and listener and not settings.url:  # links lead to where this process listens
+        settings = replace(settings, local_url=_url_of(listener))
+    engine = build_engine(settings)
     app = with_event_shortcut(create_app(engine)) if api else create_worker_app(engine)
     gc.freeze()  # what start-up made is never garbage, so no collection needs to walk it
     gc.set_threshold(20_000)
@@ -59,18 +62,20 @@ def _listen(host: str, port: int) -> socket.socket:
         raise SettingsError(f"Cannot listen on {host}:{port} ({error.strerror}). Choose another --port.") from error
 
 
+def _url_of(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    return f"http://{f'[{host}]' if ':' in host else host}:{port}"
+
+
 async def _run(
     engine: Engine, app: ASGIApp, listener: socket.socket | None, announce: Callable[[str | None], None]
 ) -> None:
     loop, stopping = asyncio.get_running_loop(), asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, partial(_stop, loop, stopping))
-    server, vital, url = _Server(_config(app)), engine.start(), None
+    server, vital = _Server(_config(app)), engine.start()
     serving = [asyncio.create_task(server.serve([listener]))] if listener else []
-    if listener:
-        host, port = listener.getsockname()[:2]
-        url = f"http://{f'[{host}]' if ':' in host else host}:{port}"
-    announce(url)
+    announce(_url_of(listener) if listener else None)
     try:
         ended, _ = await asyncio.wait(
             [*vital, *serving, asyncio.create_task(stopping.wait())], return_when="FIRST_COMPLETED"

@@ -2,7 +2,12 @@
 
 from ensue.catalog.declarations import Catalog
 from ensue.features.data import declarations as data
+from ensue.features.inbound import declarations as inbound
 from ensue.features.messaging import declarations as messaging
 
-CATALOG = Catalog.of([data.FEATURE, messaging.FEATURE])
-ROUTERS = ("ensue.features.data.routes:router", "ensue.features.messaging.routes:router")
+CATALOG = Catalog.of([data.FEATURE, inbound.FEATURE, messaging.FEATURE])
+ROUTERS = (
+    "ensue.features.data.routes:router",
+    "ensue.features.inbound.routes:router",
+    "ensue.features.messaging.routes:router",
+)

@@ -1,6 +1,8 @@
 """Every table of this build."""
 
 import ensue.core.tables
+import ensue.features.data.tables
+import ensue.features.inbound.tables
 import ensue.features.messaging.tables
 import ensue.store.tables  # noqa: F401
 from ensue.store.schema import metadata

@@ -3,7 +3,7 @@
 from msgspec import Struct
 from sqlalchemy import select
 
-from ensue.catalog.declarations import Catalog
+from ensue.catalog.declarations import Catalog, resolve
 from ensue.core.access import Actor
 from ensue.core.errors import NotFound, WrongState
 from ensue.definition.plan import Plan
@@ -41,14 +41,21 @@ def find_version(tx: Transaction, automation: Automation, number: int) -> Versio
 
 
 def apply(
-    tx: Transaction, actor: Actor, source: Source, plan: Plan, *, draft: bool = False, description: str | None = None
+    tx: Transaction,
+    actor: Actor,
+    catalog: Catalog,
+    source: Source,
+    plan: Plan,
+    *,
+    draft: bool = False,
+    description: str | None = None,
 ) -> Applied:
     """Save a compiled document as a version and, unless it is a draft, activate it. The switch is left alone."""
     announce_change(tx)
     automation = _named(tx, actor, plan.name)
     if automation is None:
         automation = Automation(
-            actor.workspace_id, new_id("aut"), plan.name, "draft", False, None, "[]", None, tx.now, tx.now
+            actor.workspace_id, new_id("aut"), plan.name, "draft", False, None, "[]", None, 1, tx.now, tx.now
         )
         tx.insert([automation])
     document, latest = dumps(source.value), _latest_version(tx, automation)
@@ -62,7 +69,7 @@ def apply(
         version, is_new = Version(*which, "draft", document, description, tx.now, actor.name), True
         tx.insert([version])
     if not draft:
-        _activate(tx, automation, version, plan)
+        _activate(tx, catalog, automation, version, plan)
     return Applied(automation, version.number, is_new or not draft)
 
 
@@ -70,7 +77,7 @@ def activate(tx: Transaction, actor: Actor, catalog: Catalog, name: str, number:
     announce_change(tx)
     automation = find(tx, actor, name)
     version = find_version(tx, automation, number)
-    _activate(tx, automation, version, compile_version(version, catalog))
+    _activate(tx, catalog, automation, version, compile_version(version, catalog))
     return automation
 
 
@@ -82,33 +89,37 @@ def switch(tx: Transaction, actor: Actor, catalog: Catalog, name: str, on: bool)
         raise WrongState(f"'{automation.name}' cannot be turned on: it is {automation.status}, with no active version.")
     automation.is_on = on
     plan = compile_version(find_version(tx, automation, automation.version or 0), catalog) if on else None
-    _save(tx, automation, plan)
+    _save(tx, catalog, automation, plan)
     return automation
 
 
-def archive(tx: Transaction, actor: Actor, name: str) -> Automation:
+def archive(tx: Transaction, actor: Actor, catalog: Catalog, name: str) -> Automation:
     """Put an automation away. Its history stays, runs under way go on, and applying it again brings it back, off."""
     announce_change(tx)
     automation = find(tx, actor, name)
     automation.status, automation.is_on = "archived", False
-    _save(tx, automation, None)
+    _save(tx, catalog, automation, None)
     return automation
 
 
-def _activate(tx: Transaction, automation: Automation, version: Version, plan: Plan) -> None:
+def _activate(tx: Transaction, catalog: Catalog, automation: Automation, version: Version, plan: Plan) -> None:
     ours = Version.table.update().filter_by(workspace_id=automation.workspace_id, automation_id=automation.id)
     tx.execute(ours.filter_by(status="active").values(status="inactive"))
     tx.execute(ours.filter_by(number=version.number).values(status="active"))
     tx.insert_new([EventShape(automation.workspace_id, name, dumps(fields)) for name, fields in shapes(plan)])
     automation.status, automation.version, automation.max_runs = "active", version.number, plan.max_runs
     automation.event_names = dumps(sorted({trigger.event_name for trigger in plan.triggers if trigger.event_name}))
-    _save(tx, automation, plan)
+    _save(tx, catalog, automation, plan)
 
 
-def _save(tx: Transaction, automation: Automation, plan: Plan | None) -> None:
+def _save(tx: Transaction, catalog: Catalog, automation: Automation, plan: Plan | None) -> None:
     automation.updated_at = tx.now
     tx.upsert([automation])
     set_schedules(tx, automation, plan)
+    live = plan.triggers if plan and automation.is_on else ()
+    for kind in catalog.triggers.values():
+        if kind.arm:
+            resolve(kind.arm)(tx, automation, [trigger for trigger in live if trigger.kind is kind])
 
 
 def _named(tx: Transaction, actor: Actor, name: str) -> Automation | None:

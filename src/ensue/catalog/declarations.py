@@ -27,6 +27,10 @@ class Action:
     recorder: str | None = None  # `recorder(context, effect, status)` commits with the effect's final result
     parameters: tuple[Field, ...] = ()
     outputs: tuple[Field, ...] = ()
+    open_outputs: bool = False  # it has outputs beyond those declared
+    is_task: bool = True  # each success counts as one task
+    is_harmless: bool = False  # it changes nothing outside its run, so a test run does it for real
+    ready: str | None = None  # `ready(tx, workspace_id, constant_inputs)` gives the reasons against turning it on
     one_of: tuple[tuple[str, ...], ...] = ()  # of each group of parameters, at least one must be given
     tags: frozenset[str] = frozenset()  # what gates select by, such as "message"
     redact: Callable[[dict[str, Any]], dict[str, Any]] | None = None  # hides secrets in the inputs that are shown
@@ -39,6 +43,23 @@ class Event:
     name: str
     description: str
     payload: tuple[Field, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class TriggerKind:
+    """A way to start runs besides an event or a schedule. A trigger chooses it with `config: {<name>: {settings}}`."""
+
+    name: str
+    description: str
+    settings: tuple[Field, ...] = ()
+    payload: tuple[Field, ...] | None = None  # None where it may hold anything
+    outputs: tuple[str, ...] = ()  # the document must declare these `outputs`
+    keeps: bool = False  # what arrives while the automation is off is kept, and runs in order once it is on
+    answers: bool = False  # someone waits for the run's output
+    check: Callable[[dict[str, Any]], object] | None = None  # raises ValueError for settings that do not go together
+    # `arm(tx, automation, triggers)` runs whenever an automation is saved or switched, with its triggers of this kind
+    # that are then live: none if it is off.
+    arm: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +87,7 @@ class Feature:
 
     actions: tuple[Action, ...] = ()
     events: tuple[Event, ...] = ()
+    triggers: tuple[TriggerKind, ...] = ()
     gates: tuple[Gate, ...] = ()
     connections: tuple[ConnectionKind, ...] = ()
     sweepers: tuple[str, ...] = ()  # import paths of what retention runs for its tables
@@ -78,6 +100,7 @@ class Catalog:
     gates: tuple[Gate, ...] = ()
     connections: Mapping[str, ConnectionKind] = field(default_factory=dict)
     sweepers: tuple[str, ...] = ()
+    triggers: Mapping[str, TriggerKind] = field(default_factory=dict)
 
     @classmethod
     def of(cls, features: Iterable[Feature]) -> "Catalog":
@@ -89,6 +112,7 @@ class Catalog:
             tuple(gate for feature in features for gate in feature.gates),
             {kind.name: kind for feature in features for kind in feature.connections},
             tuple(sweeper for feature in features for sweeper in feature.sweepers),
+            {kind.name: kind for feature in features for kind in feature.triggers},
         )
 
 

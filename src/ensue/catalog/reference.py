@@ -21,6 +21,10 @@ def _blocks(catalog: Catalog) -> Iterator[str]:
         yield f"{action.description}{needs} Kind: `{action.kind}`."
         yield from _table("Parameter", action.parameters)
         yield from _table("Output", action.outputs)
+    yield "## Triggers"
+    for trigger in catalog.triggers.values():
+        yield from (f"### {trigger.name}", trigger.description, *_table("Setting", trigger.settings))
+        yield from _table("Payload", trigger.payload or ())
     if catalog.events:
         yield "## Events"
     for event in catalog.events.values():

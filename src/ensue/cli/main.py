@@ -2,7 +2,7 @@
 
 import typer
 
-from ensue.cli import offline, online, server
+from ensue.cli import data, inbound, offline, online, server
 
 app = typer.Typer(
     help="Ensue runs automations: an event or a schedule starts a durable run of steps.",
@@ -10,7 +10,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for commands in (server.commands, offline.commands, online.commands):
+for commands in (server.commands, offline.commands, online.commands, inbound.commands, data.commands):
     app.add_typer(commands)
 
 

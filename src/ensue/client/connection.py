@@ -8,7 +8,7 @@ from typing import Any, Self
 import httpx
 
 from ensue.language.jsoncodec import dumps, exact, loads_stored
-from ensue.settings import DEFAULT_PORT, Settings
+from ensue.settings import Settings
 
 _RETRY_WAITS_S = (0.2, 0.5, 1.0)
 
@@ -26,7 +26,7 @@ class Connection:
     def __init__(self, url: str | None = None, api_key: str | None = None, *, timeout: float = 30) -> None:
         """The defaults are ENSUE_URL and ENSUE_API_KEY, or else the server on this machine and its owner's key."""
         settings = Settings.from_environment()
-        self.url = (url or settings.url or f"http://127.0.0.1:{DEFAULT_PORT}").rstrip("/")
+        self.url = (url or settings.base_url).rstrip("/")
         key = api_key or settings.api_key
         # The key on disk is for this machine's own server, and goes to no other.
         if not key and (self.url == settings.url or self.url.startswith(("http://127.0.0.1:", "http://localhost:"))):

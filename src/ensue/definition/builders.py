@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
-from ensue.catalog.declarations import Action
+from ensue.catalog.declarations import Action, TriggerKind
 from ensue.definition import controls, plan
 from ensue.definition.config import Config
+from ensue.definition.places import Place
 from ensue.definition.references import unknown_field
 from ensue.definition.values import read_condition, read_listen, read_until
 from ensue.language.schedules import Schedule, parse_schedule
@@ -20,20 +22,36 @@ def build(config: Config) -> plan.Step:
 def _trigger(config: Config) -> plan.Step:
     place, settings = config.place, config.settings
     scope = config.scope.of_trigger(config.draft)
-    if place.has("event_name") and place.has("schedule"):
-        place.at("schedule").report("a trigger has 'event_name' or 'schedule', not both; add a second trigger")
-    elif place.has("event_name") and place.has("timezone"):
-        place.at("timezone").report("'timezone' goes with 'schedule', not with 'event_name'")
+    ways = [name for name in config.kind.one_of[0] if place.has(name)]
+    if len(ways) > 1:
+        place.at(ways[1]).report(f"a trigger has '{ways[0]}' or '{ways[1]}', not both; add a second trigger")
+    elif ways and ways != ["schedule"] and place.has("timezone"):
+        place.at("timezone").report(f"'timezone' goes with 'schedule', not with '{ways[0]}'")
+    kind = scope.catalog.triggers.get(ways[0]) if ways else None
     once_per = tuple(settings["once_per"].split(".")) if settings["once_per"] else None
     if once_per and (problem := _once_per_problem(once_per, config)):
         place.at("once_per").report(problem)
     return plan.Trigger(
         **config.common(),
+        kind=kind,
+        settings=_trigger_settings(kind, place.at(kind.name)) if kind and settings[kind.name] is not None else {},
         event_name=settings["event_name"],
         schedule=_schedule(config),
         condition=read_condition(place, scope),
         once_per=once_per,
     )
+
+
+def _trigger_settings(kind: TriggerKind, place: Place) -> dict[str, Any]:
+    reported = len(place.problems)
+    excused = place.refuse_unknown([field.name for field in kind.settings], f"'{kind.name}'")
+    settings = {field.name: place.read(field, excused) for field in kind.settings}
+    try:
+        if kind.check and len(place.problems) == reported:
+            kind.check(settings)
+    except ValueError as error:
+        place.report(f"'{kind.name}' is not valid: {error}")
+    return settings
 
 
 def _once_per_problem(path: tuple[str, ...], config: Config) -> str | None:

@@ -52,6 +52,12 @@ def _compile(document: Place, catalog: Catalog) -> Plan:
 
     steps = {draft.key: build(Config(draft, draft.kind, scope, order)) for draft in outline.drafts if draft.kind}
     triggers = tuple(step for step in steps.values() if isinstance(step, Trigger))
+    for trigger in triggers:
+        for wanted in trigger.kind.outputs if trigger.kind else ():
+            if not document.at("outputs").has(wanted):
+                document.at("outputs").in_step(trigger.key).report(
+                    f"this trigger needs '{wanted}' among the document's 'outputs'"
+                )
     return Plan(
         name,
         steps,

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+from ensue.catalog.declarations import Action, Catalog
 from ensue.catalog.fields import Field
 from ensue.definition.grammar import (
     CONDITION_FORMS,
@@ -133,6 +134,21 @@ CONTROLS = {
     control.name: control
     for control in (TRIGGER, CONDITION_STEP, DELAY, WAIT_FOR_EVENT, FOR_EACH, DO_UNTIL, PARALLEL, GROUP, STOP, CALL)
 }
+
+
+def step_kinds(catalog: Catalog) -> dict[str, Control | Action]:
+    """Every type of step. The catalog's kinds of trigger are further settings of `trigger`."""
+    kinds = tuple(
+        Setting(kind.name, "object", kind.description, schema=ref(f"trigger.{kind.name}"))
+        for kind in catalog.triggers.values()
+    )
+    one_of = ((*TRIGGER.one_of[0], *catalog.triggers),)
+    return {
+        **catalog.actions,
+        **CONTROLS,
+        TRIGGER.name: replace(TRIGGER, parameters=TRIGGER.parameters + kinds, one_of=one_of),
+    }
+
 
 DEFAULT_EXIT = "default"
 CONNECTION_TYPE = Setting(

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from ensue.catalog.declarations import Action, Catalog
 from ensue.catalog.fields import describe
 from ensue.definition import grammar
-from ensue.definition.controls import CONTROLS, DO_UNTIL, FOR_EACH, TRIGGER, Arm, Control
+from ensue.definition.controls import CONTROLS, DO_UNTIL, FOR_EACH, TRIGGER, Arm, Control, step_kinds
 from ensue.definition.places import Place
 from ensue.definition.problems import InvalidDocument
 
@@ -36,6 +36,10 @@ class Draft:
         return self.kind if isinstance(self.kind, Control) else None
 
     @property
+    def is_trigger(self) -> bool:
+        return self.control is not None and self.control.name == TRIGGER.name
+
+    @property
     def config(self) -> Place:
         return self.place.at("config")
 
@@ -54,7 +58,7 @@ class Outline:
 
     @property
     def triggers(self) -> list[Draft]:
-        return [draft for draft in self.drafts if draft.kind is TRIGGER]
+        return [draft for draft in self.drafts if draft.is_trigger]
 
 
 def read_outline(steps: Place, catalog: Catalog) -> Outline:
@@ -66,13 +70,12 @@ def read_outline(steps: Place, catalog: Catalog) -> Outline:
 class _Reader:
     def __init__(self, catalog: Catalog) -> None:
         self.outline = Outline()
-        self._actions = catalog.actions
-        self._kinds: dict[str, Control | Action] = {**catalog.actions, **CONTROLS}
+        self._kinds = step_kinds(catalog)
 
     def steps(self, place: Place, what: str, parent: Draft | None, *, nested: bool = True) -> list[Draft]:
         drafts = [self._step(entry, parent) for entry in place.entries(what) if entry.is_object("a step")]
         for draft in drafts:
-            if nested and draft.kind is TRIGGER:
+            if nested and draft.is_trigger:
                 draft.place.report("a trigger must be at the top level of 'steps'")
         return drafts
 
@@ -114,7 +117,7 @@ class _Reader:
     def _register(self, draft: Draft) -> None:
         if not draft.key:
             return
-        if draft.key == "trigger" and draft.kind and draft.kind is not TRIGGER:
+        if draft.key == "trigger" and draft.kind and not draft.is_trigger:
             draft.place.at("key").report("only a trigger may have the key 'trigger'")
         first = self.outline.by_key.setdefault(draft.key, draft)
         if first is not draft:

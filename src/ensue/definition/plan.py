@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
-from ensue.catalog.declarations import Action
+from ensue.catalog.declarations import Action, TriggerKind
 from ensue.catalog.fields import Field
 from ensue.language.conditions import Condition
 from ensue.language.expressions import Expression
@@ -56,6 +56,8 @@ class Step:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Trigger(Step):
+    kind: TriggerKind | None = None
+    settings: Mapping[str, Any] = field(default_factory=dict)  # of that kind, with their defaults
     event_name: str | None = None
     schedule: Schedule | None = None
     condition: Condition | None = None

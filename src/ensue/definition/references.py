@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from ensue.catalog.fields import describe
-from ensue.definition.controls import CONTROLS, DO_UNTIL, FOR_EACH, PARALLEL, TRIGGER
+from ensue.definition.controls import CONTROLS, DO_UNTIL, FOR_EACH, PARALLEL
 from ensue.definition.outline import Draft
 from ensue.definition.places import Place, listed
 from ensue.definition.plan import RECORD_NAMES
@@ -63,7 +63,7 @@ class _Checker:
         if root in RECORD_NAMES and not reads_part:
             return None
         # A trigger's condition is checked before there is a run, so no step's key can hide a field from it.
-        at_trigger = scope.reader is not None and scope.reader.kind is TRIGGER and scope.stepless is not None
+        at_trigger = scope.reader is not None and scope.reader.is_trigger and scope.stepless is not None
         if root == "steps" and (len(rest) > 1 or not at_trigger):
             return self._under_steps(rest)
         if root in self._steps and (reads_part or not at_trigger):
@@ -118,7 +118,7 @@ class _Checker:
             return None
         if not scope.readable & draft.bit:
             return self._why_unreadable(draft)
-        if draft.kind is TRIGGER:
+        if draft.is_trigger:
             return None if rest[1:2] == ("error",) else self._trigger(payload_of([draft], scope.catalog), rest)
         if not rest or rest[0] not in _PARTS_UNDER_STEPS:
             name = str(rest[0]) if rest else "<name>"

@@ -7,7 +7,7 @@ from typing import Any
 from ensue.catalog.declarations import Action, Catalog
 from ensue.catalog.fields import Field
 from ensue.definition import grammar
-from ensue.definition.controls import CONTROLS, Control
+from ensue.definition.controls import CONTROLS, Control, step_kinds
 from ensue.definition.grammar import Setting, list_of, ref
 from ensue.definition.wiring import CONNECTION
 from ensue.language.conditions import CONDITION_SCHEMA, RULES_SCHEMA
@@ -27,7 +27,7 @@ _BODIES = {"steps": _STEPS, "branches": {"anyOf": [list_of(_STEPS), _NULL]}}
 
 
 def json_schema(catalog: Catalog) -> Schema:
-    kinds: dict[str, Control | Action] = {**catalog.actions, **CONTROLS}
+    kinds = step_kinds(catalog)
     actions = [name for name in kinds if name not in CONTROLS]
     input_shapes = [{"enum": [*grammar.FIELD_TYPES, None]}, _object(grammar.INPUT)]
     schema = {
@@ -51,6 +51,7 @@ def json_schema(catalog: Catalog) -> Schema:
                 ]
             },
             "reference": {"type": "string", "pattern": r"\{\{"},
+            **{f"trigger.{name}": _object(kind.settings) for name, kind in catalog.triggers.items()},
             **{f"step.{name}": _step(kind) for name, kind in kinds.items()},
         },
     }

@@ -60,6 +60,10 @@ def payload_of(triggers: list[Draft], catalog: Catalog) -> Shape:
     for trigger in triggers:
         if trigger.config.has("schedule") and not trigger.config.has("event_name"):
             source, fields = "a schedule", _SCHEDULE_PAYLOAD
+        elif (kind := next(filter(trigger.config.has, catalog.triggers), None)) is not None:
+            if (payload := catalog.triggers[kind].payload) is None:
+                return Shape()
+            source, fields = f"a {kind} trigger", grammar.names(payload)
         elif (known := event_payload(trigger.config.at("event_name").value, catalog).names) is not None:
             source, fields = f"'{trigger.config.value['event_name']}'", tuple(known)
         else:
@@ -82,10 +86,10 @@ def inputs_of(draft: Draft) -> Shape:
 
 
 def outputs_of(draft: Draft) -> Shape:
-    if isinstance(draft.kind, Action):
+    if isinstance(draft.kind, Action) and not draft.kind.open_outputs:
         names = (*grammar.names(draft.kind.outputs), *_ACTION_OUTPUTS)
-    elif draft.kind and draft.kind.outputs is not None:
-        names = draft.kind.outputs
+    elif draft.control and draft.control.outputs is not None:
+        names = draft.control.outputs
     else:
         return Shape()
     return Shape(f"an output of '{draft.key}'", dict.fromkeys((*names, "error")))

@@ -4,7 +4,7 @@ from graphlib import CycleError, TopologicalSorter
 
 from ensue.catalog.fields import describe
 from ensue.definition import grammar
-from ensue.definition.controls import CONDITION_STEP, CONNECTION_TYPE, DEFAULT_EXIT, TRIGGER
+from ensue.definition.controls import CONDITION_STEP, CONNECTION_TYPE, DEFAULT_EXIT
 from ensue.definition.outline import Draft, Edge, Outline
 from ensue.definition.places import Place
 
@@ -34,8 +34,8 @@ def only_splits(draft: Draft) -> bool:
 
 
 def _wire_list(top: list[Draft]) -> list[Draft]:
-    triggers = [draft for draft in top if draft.kind is TRIGGER]
-    others = [draft for draft in top if draft.kind is not TRIGGER]
+    triggers = [draft for draft in top if draft.is_trigger]
+    others = [draft for draft in top if not draft.is_trigger]
     first = _chain(others, [])
     first_known = next((draft for draft in others if draft.kind), None)
     for trigger in triggers:
@@ -74,7 +74,7 @@ class _Graph:
             self._finish(draft)
         unreached = [draft for draft in self._top if draft not in self._reached]
         # A step of unknown type may be a misspelt trigger.
-        starts = [draft for draft in unreached if draft.kind is TRIGGER] or unreached[:1]
+        starts = [draft for draft in unreached if draft.is_trigger] or unreached[:1]
         if entries:
             for draft in unreached:
                 if draft not in starts and draft.kind and draft.key and draft.key not in self._outline.repeated_keys:
@@ -89,7 +89,7 @@ class _Graph:
         target = self._end(place, grammar.CONNECTION_TO, excused)
         exit_type = place.read(CONNECTION_TYPE)
         guarded = has_condition(place)
-        if target and target.kind is TRIGGER:
+        if target and target.is_trigger:
             place.at("to").report(f"a connection cannot lead to the trigger '{target.key}'")
             target = None
         if target:

@@ -9,6 +9,7 @@ from sqlalchemy import Table
 from ensue.core.errors import Refused
 from ensue.engine.context import Call
 from ensue.engine.cycle import Cycle, Queue
+from ensue.engine.errands import Errand
 from ensue.engine.lanes import Lanes
 from ensue.engine.metrics import Metrics
 from ensue.engine.services import Services
@@ -25,6 +26,7 @@ _SET_ASIDE_MS = 600_000
 @dataclass(slots=True)
 class Outcome:
     calls: list[Call] = field(default_factory=list)
+    errands: list[Errand] = field(default_factory=list)
     next_at: int | None = None
     has_calls_out: bool = False
     outage: StoreUnavailable | None = None
@@ -62,6 +64,7 @@ class Committer:
             self._split([*work, *picked], error, outcome)
         else:
             outcome.calls += cycle.calls
+            outcome.errands += cycle.errands
             outcome.next_at, outcome.has_calls_out = cycle.next_at, cycle.has_calls_out
             self._metrics.count(cycle.driver.tally, self._services.registry)
 

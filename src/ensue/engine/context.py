@@ -1,6 +1,6 @@
 """What the engine hands to an action: a `Context` inside a transaction, a `Call` outside one."""
 
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -63,3 +63,5 @@ class Call:
     secrets: Mapping[str, Any] = field(repr=False)  # the connection's settings
     request: Any = None
     response: Any = None
+    # Runs a function in a transaction of its own, as for storing a refreshed token. Set before the sender is called.
+    write: Callable[[Callable[[Transaction], Any]], Awaitable[Any]] = field(init=False, repr=False)

@@ -12,6 +12,7 @@ from sqlalchemy import exists, select
 from ensue.engine import effects, enrolment, intake, lanes, timers
 from ensue.engine.context import Call
 from ensue.engine.driver import Driver
+from ensue.engine.errands import Errand
 from ensue.engine.lanes import Lanes
 from ensue.engine.services import Services
 from ensue.engine.work import Admit, Claim, DueWork, Fire, Intake, Poison, Result, Ring, Task, Work
@@ -50,6 +51,7 @@ class Cycle:
         self.services = services
         self.driver = Driver(tx, services)
         self.calls: list[Call] = []  # to be made once this transaction has committed
+        self.errands: list[Errand] = []  # likewise
         self.picked: list[Work] = []  # the due work that it took on by itself
         self.next_at: int | None = None  # when another cycle is needed
         self._lanes = lanes
@@ -68,7 +70,9 @@ class Cycle:
         if pick and _has_come(survey.next_timer, tx.now):
             self.picked += timers.pick(tx)
             self._is_contended = not self.picked
-        emitted, ticks = timers.ring(tx, self.services, [i for i in (*work, *self.picked) if isinstance(i, Ring)])
+        emitted, ticks, self.errands = timers.ring(
+            tx, self.services, [i for i in (*work, *self.picked) if isinstance(i, Ring)]
+        )
         intakes = [Intake([event]) for event in emitted] + [item for item in work if isinstance(item, Intake)]
         received, has_woken = intake.store(tx, self.services, ticks + intake.accept(tx, intakes))
         starts = enrolment.enrol(tx, self.services, received, driver.tally)

@@ -13,6 +13,7 @@ from ensue.engine import upkeep
 from ensue.engine.committer import Committer, Outcome
 from ensue.engine.context import Call
 from ensue.engine.cycle import Cycle
+from ensue.engine.errands import Errand
 from ensue.engine.events import NewEvent
 from ensue.engine.lanes import CALLS_OUT
 from ensue.engine.metrics import Metrics
@@ -222,8 +223,8 @@ class Engine:
                 future.set_exception(work.error)
             else:
                 future.set_result(work.answer)
-        for call in outcome.calls:
-            task = asyncio.create_task(self._attempt(call))
+        for outside in (*map(self._attempt, outcome.calls), *map(self._run_errand, outcome.errands)):
+            task = asyncio.create_task(outside)
             self._calls.add(task)
             task.add_done_callback(self._calls.discard)
 
@@ -265,8 +266,16 @@ class Engine:
             log.warning("the database is available again")
         self.outage, self.next_at, self._has_calls_out = outcome.outage, outcome.next_at, outcome.has_calls_out
 
+    async def _run_errand(self, errand: Errand) -> None:
+        try:
+            await resolve(errand.handler)(self, errand)
+        except StoreUnavailable:
+            pass  # it runs again when its lease is over
+        except Exception:
+            log.exception("an errand failed", extra={"errand": errand.key})
+
     async def _attempt(self, call: Call) -> None:
-        outputs, fault = {}, None
+        outputs, fault, call.write = {}, None, self.write
         if self._observe:
             self._observe(call)
         try:

@@ -34,6 +34,7 @@ class NewEvent(Struct, omit_defaults=True):
     cause: str | None = None
     depth: int = 0
     only: tuple[str, str] | None = None  # the automation and trigger that it is for, where it is not for all
+    keys: list[str] = []  # correlation keys of its own, beside those of its subject and payload
 
 
 def parse_event(given: Any, workspace_id: int, catalog: Catalog) -> NewEvent:

@@ -86,7 +86,8 @@ def _with_subjects(tx: Transaction, events: Sequence[NewEvent]) -> list[StoredEv
         contact = known.get((workspace_id, "contact", contact_id or ""))
         location_id = (account.location_id if account else None) or (contact.location_id if contact else None)
         about = contact_id, event.account_id, location_id, event.cause, event.depth
-        rows.append(StoredEvent(workspace_id, 0, event.id, event.name, 0, *about, dumps(event.payload)))
+        route = dumps({"only": event.only, "keys": event.keys}) if event.only or event.keys else None
+        rows.append(StoredEvent(workspace_id, 0, event.id, event.name, 0, *about, route, dumps(event.payload)))
     return rows
 
 

@@ -8,6 +8,7 @@ from sqlalchemy import bindparam, select
 
 from ensue.definition.plan import Plan, Trigger
 from ensue.engine.enrolment import new_run
+from ensue.engine.errands import Errand
 from ensue.engine.events import NewEvent
 from ensue.engine.services import Services
 from ensue.engine.work import Ring
@@ -52,15 +53,17 @@ def pick(tx: Transaction) -> list[Ring]:
     return [Ring(timer) for timer in tx.select(Timer, _DUE, now=tx.now)]
 
 
-def ring(tx: Transaction, services: Services, rings: Sequence[Ring]) -> tuple[list[NewEvent], list[NewEvent]]:
-    """The emitted events, and the occurrences of schedules, that these timers stand for."""
+def ring(
+    tx: Transaction, services: Services, rings: Sequence[Ring]
+) -> tuple[list[NewEvent], list[NewEvent], list[Errand]]:
+    """The emitted events, the occurrences of schedules, and the errands that these timers stand for."""
     keys = [(item.timer.workspace_id, item.timer.key) for item in rings]
     timers = [timer for timer in tx.fetch(Timer, keys, lock="skip") if timer.due_at <= tx.now]
     timers.sort(key=lambda timer: (timer.due_at, timer.rank))
     tx.delete(Timer, [(timer.workspace_id, timer.key) for timer in timers if timer.kind == "event"])
     emitted = [_decode_event(timer.data) for timer in timers if timer.kind == "event"]
     ticks = [event for timer in timers if timer.kind == "schedule" and (event := _tick(tx, services, timer))]
-    return emitted, ticks
+    return emitted, ticks, [Errand.lease_out(tx, timer) for timer in timers if timer.kind == "errand"]
 
 
 def _tick(tx: Transaction, services: Services, timer: Timer) -> NewEvent | None:

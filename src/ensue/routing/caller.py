@@ -100,5 +100,11 @@ async def _paging(limit: Annotated[int, Query(ge=1, le=1000)] = 50, cursor: str 
     return Paging(limit, cursor)
 
 
+async def _engine(request: Request) -> Engine:
+    engine: Engine = request.app.state.authenticator.engine
+    return engine
+
+
+RunningEngine = Annotated[Engine, Depends(_engine)]  # for routes that have no caller
 Door = Annotated[Caller, Depends(_caller)]
 Paged = Annotated[Paging, Depends(_paging)]

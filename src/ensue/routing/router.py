@@ -45,6 +45,8 @@ def json_response(value: Any, status: int = 200, media_type: str = "application/
 
 class Router:
     def __init__(self, tag: str) -> None:
+        # Routes that a signed link opens, with no key. Each has `{token}` in its path, and lies outside the API.
+        self.signed = APIRouter(tags=[tag])
         self.routes = APIRouter(prefix=PREFIX, tags=[tag])
         self.models: list[tuple[str, str, int, Any, Any]] = []  # for OpenAPI: path, method, status, body and answer
         self.get, self.post, self.put = _Method(self, "GET"), _Method(self, "POST"), _Method(self, "PUT")

@@ -139,7 +139,7 @@ class Simulation:
         if isinstance(item.value, str):
             source = read_file(Path(item.file or "").parent / item.value)
         plan = compile_document(source, CATALOG)
-        await self._write(lifecycle.apply, source, plan)
+        await self._write(lifecycle.apply, CATALOG, source, plan)
         return plan.name
 
     async def _apply(self, item: Source) -> None:

@@ -28,6 +28,7 @@ class Automation(Row):
     version: int | None  # the active one
     event_names: str  # of the active version's triggers, so that intake compiles only the plans that it needs
     max_runs: int | None  # the active version's cap on runs under way
+    link_generation: int  # part of its triggers' secret URLs, so raising it replaces them
     created_at: int
     updated_at: int
 
@@ -76,6 +77,7 @@ class StoredEvent(Row):
     location_id: str | None
     cause: str | None  # the run that emitted it
     depth: int
+    route: str | None  # the event's `only` and `keys`, where it has either
     payload: str
 
 

@@ -39,7 +39,11 @@ SEND_WEBHOOK = Action(
         Field("method", default="POST", choices=("POST", "PUT", "PATCH", "DELETE", "GET")),
         Field("headers", "object", escape="header", check=_check_headers),
         Field("body", "any", "Sent as JSON. Text is sent as it is where `headers` gives a Content-Type."),
-        Field("connection", description="An `http` connection, for its credentials and its own signing secret."),
+        Field(
+            "connection",
+            description="An `http` connection, for its credentials and its own signing secret.",
+            connection="http",
+        ),
     ),
     outputs=(Field("status", "integer"), Field("body", "any", "Parsed, where the answer is JSON.")),
     redact=_hide_secrets,

@@ -44,7 +44,11 @@ SEND_EMAIL = Action(
         Field("cta", "object", "`{label, url}`: a link at the end of the mail.", check=_check_link),
         Field("variables", "object", "Values for merge tags, ahead of the payload and the contact's properties."),
         Field("transactional", "boolean", "Passes a marketing opt-out. True by default only with `accountId`."),
-        Field("connection", description="An `smtp` connection. Left out, the oldest one, or else ENSUE_SMTP_URL."),
+        Field(
+            "connection",
+            description="An `smtp` connection. Left out, the oldest one, or else ENSUE_SMTP_URL.",
+            connection="smtp",
+        ),
     ),
     outputs=(Field("id"), Field("to"), Field("delivered", "boolean", "False for the test inbox.")),
     one_of=(("html", "text", "body"),),

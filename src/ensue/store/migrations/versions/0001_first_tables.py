@@ -51,6 +51,7 @@ def upgrade() -> None:
         sa.Column("version", sa.BigInteger(), nullable=True),
         sa.Column("event_names", TEXT, nullable=False),
         sa.Column("max_runs", sa.BigInteger(), nullable=True),
+        sa.Column("link_generation", sa.BigInteger(), nullable=False),
         sa.Column("created_at", sa.BigInteger(), nullable=False),
         sa.Column("updated_at", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("workspace_id", "id"),
@@ -137,6 +138,7 @@ def upgrade() -> None:
         sa.Column("location_id", TEXT, nullable=True),
         sa.Column("cause", TEXT, nullable=True),
         sa.Column("depth", sa.BigInteger(), nullable=False),
+        sa.Column("route", TEXT, nullable=True),
         sa.Column("payload", TEXT, nullable=False),
         sa.PrimaryKeyConstraint("workspace_id", "seq"),
     )

@@ -1,0 +1,5 @@
+"""The inbound routes."""
+
+from ensue.routing.router import Router
+
+router = Router("triggers")
