@@ -31,6 +31,8 @@ class Action:
     is_task: bool = True  # each success counts as one task
     is_harmless: bool = False  # it changes nothing outside its run, so a test run does it for real
     ready: str | None = None  # `ready(tx, workspace_id, constant_inputs)` gives the reasons against turning it on
+    # Whether a step with these inputs is stored sealed and shown as hidden. An output `concealed: True` asks the same.
+    conceals: Callable[[dict[str, Any]], bool] | None = None
     one_of: tuple[tuple[str, ...], ...] = ()  # of each group of parameters, at least one must be given
     tags: frozenset[str] = frozenset()  # what gates select by, such as "message"
     redact: Callable[[dict[str, Any]], dict[str, Any]] | None = None  # hides secrets in the inputs that are shown

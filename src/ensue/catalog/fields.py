@@ -44,6 +44,7 @@ class Field:
     maximum: int | None = None
     escape: Escape = "text"
     merge_tags: bool = False
+    literal: bool = False  # fixed text, in which braces mean nothing
     connection: str | None = None  # the value names a stored connection of this kind, which turning on checks
     check: Callable[[Any], object] | None = None  # raises ValueError for a value of the right type that will not do
 

@@ -14,7 +14,7 @@ from ensue.definition.scopes import Scope, Shape, event_payload
 from ensue.language.conditions import Condition, compile_condition
 from ensue.language.errors import ExpressionError
 from ensue.language.expressions import Expression, compile_expression
-from ensue.language.templates import Template, compile_template
+from ensue.language.templates import Template, compile_template, literal_template
 
 Compiled = TypeVar("Compiled", Template, Expression, Condition)
 
@@ -23,6 +23,8 @@ _NEVER_TEXT = ("array", "object", "boolean", "integer", "number")
 
 def read_template(field: Field, place: Place, scope: Scope) -> Template | None:
     """Compile a parameter, and check all that can be known of its value before a run."""
+    if field.literal:
+        return literal_template(place.value) if place.fits(field) else None
 
     def build(value: Any) -> Template:
         return compile_template(value, escape=field.escape, merge_tags=field.merge_tags)

@@ -97,6 +97,13 @@ def compile_template(value: Any, *, escape: Escape = "text", merge_tags: bool = 
     return Template(value, escape, merge_tags)
 
 
+def literal_template(value: Any) -> Template:
+    """A template that gives this value as it is, braces and all."""
+    template = Template(None, "text", merge_tags=False)
+    template._render = lambda frame, output: value
+    return template
+
+
 def _embed(value: Any, escaper: Callable[[str], str], output: Meter) -> str:
     text = to_text(value, output)
     output.build_text(len(text))
