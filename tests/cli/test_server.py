@@ -71,6 +71,8 @@ def test_two_thousand_runs_survive_three_kills(tmp_path, database_url, receiver)
     [
         ({"smtp_url": "mail.example.com"}, "ENSUE_SMTP_URL"),
         ({"database_url": "mysql://db"}, "ENSUE_DATABASE_URL"),
+        ({"database_url": "postgresql://me:pass@word@127.0.0.1/x"}, "%40"),
+        ({"database_url": "postgresql://127.0.0.1/x?ssl=true"}, "invalid connection option"),
         ({"allow_hosts": "10.0.0.0/99"}, "ENSUE_ALLOW_HOSTS"),
     ],
 )

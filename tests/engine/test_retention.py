@@ -1,7 +1,7 @@
 from sqlalchemy import func, select
 
 from ensue.engine.upkeep import apply_retention
-from ensue.store.tables import Attempt, Decision, SignalRow, StepRow
+from ensue.store.tables import Attempt, Decision, Due, SignalRow, StepRow
 from tests.support.steps import call, delay, mail, step, trigger, wait
 
 
@@ -47,3 +47,15 @@ async def test_a_record_can_be_seen_as_it_stood_at_any_retained_time(world):
         await world.advance(f"{days} days")
     await apply_retention(world.engine)
     assert [revision["data"]["name"] for revision in await world.listed("/accounts/a1/revisions")] == ["b", "c"]
+
+
+async def test_work_left_by_a_run_that_has_been_removed_is_dropped(world):
+    await world.apply(call("act"), name="sub")
+    await world.apply(trigger(), step("sub", "call", {"automation": "sub"}))
+    await world.send(settle=False)
+    await world.cut_short(world.receiver, 1)
+    await world.api("POST", f"/runs/{(await world.run(automation='flow'))['id']}/halt")
+    await world.restart(downtime="91 days")
+    await apply_retention(world.engine)
+    await world.engine.settle()
+    assert await world.engine.read(lambda tx: tx.fetch(Due, [(1,)])) == []

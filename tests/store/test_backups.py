@@ -3,6 +3,7 @@ from dataclasses import replace
 import pytest
 
 from ensue.assembly.backups import back_up, restore
+from ensue.assembly.engine import build_engine
 from ensue.settings import Settings, SettingsError
 from tests.support.steps import RECEIVER, call, delay, trigger, wait
 from tests.support.world import World
@@ -51,3 +52,15 @@ async def test_a_restore_that_fails_leaves_the_database_empty(world, target, tmp
     restore(replace(target, secret_key=world.settings.secret_key_file.read_text().strip()), tmp_path / "backup")
     with pytest.raises(SettingsError, match="exists already"):
         back_up(world.settings, tmp_path / "backup", with_keys=True)
+
+
+async def test_a_folder_with_the_wrong_key_makes_no_backup_and_a_refused_start_leaves_none(world, tmp_path):
+    elsewhere = replace(world.settings, home=tmp_path / "elsewhere")
+    await world.engine.close()
+    with pytest.raises(SettingsError, match="another secret key"):
+        build_engine(elsewhere)
+    assert not elsewhere.secret_key_file.exists()
+    elsewhere.secret_key_file.write_text("x" * 40)
+    with pytest.raises(SettingsError, match="another secret key"):
+        back_up(elsewhere, tmp_path / "backup", with_keys=True)
+    assert not (tmp_path / "backup").exists()

@@ -3,9 +3,11 @@
 import asyncio
 import gc
 import logging
+import os
 import signal
 import socket
 import sys
+import threading
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import replace
@@ -23,6 +25,7 @@ from ensue.settings import Settings, SettingsError
 log = logging.getLogger(__name__)
 
 _REQUEST_GRACE_S = 4
+_STOP_WITHIN_S = 35
 
 
 class _Server(uvicorn.Server):
@@ -90,6 +93,9 @@ async def _run(
 def _stop(loop: asyncio.AbstractEventLoop, stopping: asyncio.Event, number: int, _: object) -> None:
     signal.signal(number, signal.SIG_DFL)  # a second signal ends the process at once, which is safe too
     loop.call_soon_threadsafe(stopping.set)
+    deadline = threading.Timer(_STOP_WITHIN_S, os._exit, [1])  # a silent database can block a thread for ever
+    deadline.daemon = True
+    deadline.start()
 
 
 def _config(app: ASGIApp) -> uvicorn.Config:

@@ -36,6 +36,8 @@ def back_up(settings: Settings, path: Path, *, with_keys: bool) -> bool:
             database.read() as source,
         ):
             copy(source, target)
+            if settings.secret_key_file in files and with_keys and settings.secret_key_file.exists():
+                check_key(source, Keyring.load(settings))
             _FILES.create(target.connection)
             for file in kept:
                 target.execute(_FILES.insert().values(file))

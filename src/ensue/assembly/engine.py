@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 
+from sqlalchemy.exc import DBAPIError
+
 from ensue.assembly.features import CATALOG
 from ensue.catalog.declarations import Catalog
 from ensue.core.keyring import Keyring
-from ensue.core.workspaces import set_up
+from ensue.core.workspaces import WrongKey, set_up
 from ensue.engine.clock import Clock
 from ensue.engine.context import Call
 from ensue.engine.engine import Engine
@@ -31,6 +33,7 @@ def build_engine(
     clock, transports = clock or Clock(), transports or network_transports(settings)
     try:
         settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        had_key = settings.secret_key_file.exists()
         keyring = Keyring.load(settings)
         database = Database(settings.database, clock.now, durable=durable)
     except OSError as error:
@@ -42,8 +45,11 @@ def build_engine(
         return Engine(Services(settings, catalog, clock, database, keyring, transports, Registry(catalog)), observe)
     except BaseException as error:
         database.close()
-        if isinstance(error, StoreUnavailable):
-            raise SettingsError(f"The database cannot be opened: {error}") from error
+        if isinstance(error, WrongKey) and not had_key:
+            settings.secret_key_file.unlink(missing_ok=True)  # made just now, and it would pass for the real one
+        if isinstance(error, StoreUnavailable | DBAPIError):
+            cause = str(getattr(error, "orig", error)).partition("\n")[0]
+            raise SettingsError(f"The database cannot be opened: {cause}") from error
         raise
 
 

@@ -1,5 +1,7 @@
 """The default workspace, and what a first start creates."""
 
+from sqlalchemy import select
+
 from ensue.core.access import Actor, add_key, new_key
 from ensue.core.errors import Invalid
 from ensue.core.keyring import Keyring, keep_secret
@@ -11,6 +13,10 @@ from ensue.store.transaction import Transaction
 DEFAULT_WORKSPACE = 1
 
 
+class WrongKey(SettingsError):
+    pass
+
+
 def set_up(tx: Transaction, settings: Settings, keyring: Keyring) -> None:
     """Create the default workspace and its owner's key on a first start; later, check the secret key."""
     if tx.insert_new([Workspace(DEFAULT_WORKSPACE, "Default", "UTC", keyring.digest("key check"), tx.now)]):
@@ -20,10 +26,12 @@ def set_up(tx: Transaction, settings: Settings, keyring: Keyring) -> None:
 
 
 def check_key(tx: Transaction, keyring: Keyring) -> None:
-    if workspace(tx, DEFAULT_WORKSPACE).key_check != keyring.digest("key check"):
-        raise SettingsError(
-            "This database was written with another secret key. Set ENSUE_SECRET_KEY to the contents of the "
-            "'secret-key' file in the data folder of its first start; every process needs the same key."
+    # One column only, so that this also reads the database of an earlier release.
+    stored = tx.execute(select(Workspace.table.c.key_check).filter_by(id=DEFAULT_WORKSPACE)).scalar()
+    if stored != keyring.digest("key check"):
+        raise WrongKey(
+            "This database was written with another secret key than the one in ENSUE_SECRET_KEY or, failing that, in "
+            "the data folder's 'secret-key' file. Every process needs the key of the first start."
         )
 
 

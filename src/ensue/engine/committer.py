@@ -61,7 +61,11 @@ class Committer:
                 item.error = outage
         except Exception as error:
             outcome.next_at = self._services.clock.now()
-            self._split([*work, *picked], error, outcome)
+            if pick and (work or picked):  # the fault may lie in looking for work, and in none of these
+                log.warning("a group failed", exc_info=error)
+                self._commit([*work, *picked], outcome, pick=False)
+            else:
+                self._split(work, error, outcome)
         else:
             outcome.calls += cycle.calls
             outcome.errands += cycle.errands

@@ -1,6 +1,6 @@
 """One transaction of the engine.
 
-Locks that are waited for are taken in stages, each sorted: event ids, new contacts, correlation keys, `once_per`
+Locks that are waited for are taken in stages, each sorted: timers, event ids, new contacts, correlation keys, `once_per`
 keys, runs. After those, locks are only tried, so two cycles cannot wait for each other.
 """
 
@@ -69,7 +69,6 @@ class Cycle:
         self.services.registry.refresh(tx, survey.revision)
         if pick and _has_come(survey.next_timer, tx.now):
             self.picked += timers.pick(tx)
-            self._is_contended = not self.picked
         emitted, ticks, self.errands = timers.ring(
             tx, self.services, [i for i in (*work, *self.picked) if isinstance(i, Ring)]
         )

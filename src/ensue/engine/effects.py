@@ -31,6 +31,7 @@ log = logging.getLogger(__name__)
 
 _CLAIMS_BEFORE_ISOLATION = 3
 _CLAIMS_BEFORE_FAILURE = 8
+_FIRST_HOLD_CHECK_MS = 15_000
 _HOLD_CHECK_MS = 3_600_000
 _STEP_FAILURES = (Fault, Refused, ExpressionError, Unavailable)
 
@@ -203,8 +204,10 @@ def _postpone(
     driver: "Driver", run: OpenRun, due: Due, until: int | None, reason: str, hold: str | None = None
 ) -> None:
     driver.workset.leave_active(due)
+    # A release that commits beside a new hold does not see it, so the first check comes soon.
+    check = _HOLD_CHECK_MS if due.hold == hold else _FIRST_HOLD_CHECK_MS
     due.state, due.ticket, due.hold = "asleep", None, hold
-    due.due_at = driver.tx.now + _HOLD_CHECK_MS if until is None else until
+    due.due_at = driver.tx.now + check if until is None else until
     driver.workset.save_due(due)
     driver.signal(run, Postponed(due.id, until, reason))
 

@@ -91,5 +91,5 @@ def parse_batch(given: Any, workspace_id: int, catalog: Catalog) -> list[NewEven
 
 
 def emit(tx: Transaction, event: NewEvent) -> None:
-    """Commit an event with the change that caused it. The next transaction takes it in before it does other work."""
+    """Commit an event with the change that caused it. The next transactions take such events in first, in order."""
     tx.insert([Timer(event.workspace_id, new_id("emit"), tx.now, next_rank(), "event", dumps(event))])

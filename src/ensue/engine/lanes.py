@@ -117,7 +117,10 @@ class Lanes:
             return _TIMERS_PER_TRANSACTION - active[target]
         if target.startswith(RUNS):
             workspace_id, automation_id = target.removeprefix(RUNS).split(":")
-            cap = self._services.registry.by_id(int(workspace_id), automation_id).max_runs
+            try:
+                cap = self._services.registry.by_id(int(workspace_id), automation_id).max_runs
+            except KeyError:  # applied by another process since this transaction began
+                return 0
             return min(_TIMERS_PER_TRANSACTION, cap - active[target]) if cap else _TIMERS_PER_TRANSACTION
         if target == ISOLATED:
             cap = 1

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from sqlalchemy import ColumnElement, and_, exists, func, or_, select
 
@@ -30,6 +31,7 @@ class Sweep:
     workspace_id: int
     cutoff: int
     cursor: str | None
+    notes: dict[str, Any]  # kept from one chunk to the next
 
     def oldest(
         self, row_type: type[R], order: tuple[str, ...], at: Callable[[R], int | None], *where: ColumnElement[bool]
@@ -50,10 +52,14 @@ def sweepers(tx: Transaction, services: Services) -> Iterator[tuple[int, Sweeper
             yield workspace_id, sweeper
 
 
-def sweep(tx: Transaction, services: Services, workspace_id: int, sweeper: Sweeper, cursor: str | None) -> str | None:
+def sweep(
+    tx: Transaction, services: Services, workspace_id: int, sweeper: Sweeper, cursor: str | None, notes: dict[str, Any]
+) -> str | None:
     if not tx.try_lock(["retention"]):
         return None  # another process is at it
-    return sweeper(Sweep(tx, services, workspace_id, tx.now - services.settings.retention_days * _DAY_MS, cursor))
+    return sweeper(
+        Sweep(tx, services, workspace_id, tx.now - services.settings.retention_days * _DAY_MS, cursor, notes)
+    )
 
 
 def _sweep_runs(sweep: Sweep) -> str | None:
@@ -99,8 +105,14 @@ def _first_heard(sweep: Sweep, events: list[StoredEvent]) -> dict[str | None, in
         return {}
     live = and_(_runs.workspace_id == sweep.workspace_id, or_(*(_runs.status == status for status in LIVE)))
     first = func.min(func.coalesce(_runs.event_seq, 0))
-    no_subject = select(first).where(live, _runs.contact_id.is_(None), _runs.account_id.is_(None))
-    found = [(None, sweep.tx.execute(no_subject).scalar())]
+    if "no subject" not in sweep.notes:  # this reads every live run, so it is asked once
+        no_subject = (
+            select(first)
+            .select_from(RunRow.table)
+            .filter_by(workspace_id=sweep.workspace_id, contact_id=None, account_id=None)
+        )
+        sweep.notes["no subject"] = [sweep.tx.execute(no_subject.filter_by(status=status)).scalar() for status in LIVE]
+    found = [(None, seq) for seq in sweep.notes["no subject"]]
     for column in (_runs.contact_id, _runs.account_id):
         subjects = {getattr(event, column.name) for event in listened} - {None}
         found += map(tuple, sweep.tx.execute(select(column, first).where(live, column.in_(subjects)).group_by(column)))

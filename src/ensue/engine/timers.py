@@ -29,7 +29,8 @@ _DUE = (
     .where(_timers.due_at <= bindparam("now"))
     .order_by(_timers.due_at, _timers.rank)
     .limit(_TIMERS_PER_TRANSACTION)
-    .with_for_update(skip_locked=True)
+    # Waiting for another process's timers means that the events they stand for are stored before this one sends.
+    .with_for_update()
 )
 _decode_event = msgspec.json.Decoder(NewEvent, float_hook=Decimal).decode
 

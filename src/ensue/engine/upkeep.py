@@ -29,7 +29,7 @@ async def every(seconds: float, duty: Callable[[], Awaitable[object]]) -> None:
 async def apply_retention(engine: "Engine") -> None:
     services = engine.services
     for workspace_id, sweeper in await engine.read(lambda tx: list(retention.sweepers(tx, services))):
-        chunk = partial(retention.sweep, services=services, workspace_id=workspace_id, sweeper=sweeper)
+        chunk = partial(retention.sweep, services=services, workspace_id=workspace_id, sweeper=sweeper, notes={})
         cursor = None
         while cursor := await engine.write(partial(chunk, cursor=cursor)):
             pass

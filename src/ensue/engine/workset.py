@@ -71,7 +71,13 @@ class Workset:
 
     def load(self, work: Collection[DueWork], lock: RowLock) -> None:
         """Lock the runs of this work, then read what it needs. Work whose lock was skipped finds no due row."""
-        self.lock({(item.workspace_id, item.root_id) for item in work}, lock)
+        roots = {(item.workspace_id, item.root_id) for item in work}
+        self.lock(roots, lock)
+        missing = roots - self._runs.keys()
+        removed = missing - {(row.workspace_id, row.id) for row in self._tx.fetch(RunRow, missing)}
+        for item in work if removed else ():
+            if (item.workspace_id, item.root_id) in removed:  # by retention, long after the run had ended
+                self.drop_due(item.workspace_id, item.due_id)
         ours = [item for item in work if (item.workspace_id, item.root_id) in self._runs]
         wanted = {(item.workspace_id, item.due_id) for item in ours} - self._dues.keys()
         self._dues.update(dict.fromkeys(wanted))

@@ -63,7 +63,9 @@ def _dialect(url: str, exclusive: bool, durable: bool) -> Dialect:
         parsed = make_url(url)
     except (ArgumentError, ValueError):
         parsed = None
-    if parsed and parsed.get_backend_name() == "sqlite":
+    if parsed and "@" in (parsed.host or ""):
+        raise SettingsError("ENSUE_DATABASE_URL has a second '@'. In a password, write it as %40.")
+    if parsed and parsed.get_backend_name() == "sqlite" and not (parsed.host or parsed.username):
         return Sqlite(parsed, exclusive=exclusive, durable=durable)
     if parsed and parsed.get_backend_name() in ("postgresql", "postgres"):
         from ensue.store.postgres import Postgres

@@ -21,6 +21,7 @@ _MIGRATION_LOCK = -1
 # A server that has gone silent is noticed within seconds. The URL's own parameters come first.
 _CONNECT_DEFAULTS = {
     "application_name": "ensue",
+    "client_encoding": "utf8",
     "connect_timeout": "5",
     "keepalives_idle": "5",
     "keepalives_interval": "2",
