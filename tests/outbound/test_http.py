@@ -9,9 +9,9 @@ import pytest
 
 from ensue.catalog.outcomes import Fault
 from ensue.outbound.guard import AddressGuard
-from ensue.outbound.http import MAX_BODY_BYTES, GuardedHttp
+from ensue.outbound.http import GuardedHttp
 from ensue.outbound.http_url import parse_http_url
-from ensue.outbound.transports import HttpRequest, Unanswered
+from ensue.outbound.transports import MAX_BODY_BYTES, HttpRequest, Unanswered
 from tests.outbound.closing import closing
 from tests.support.receiver import DROP, Answer, Drop, Receiver
 

@@ -15,8 +15,6 @@ from ensue.outbound.guard import AddressGuard
 from ensue.outbound.http_url import Origin, parse_http_url
 from ensue.outbound.transports import HttpRequest, HttpResponse, Unanswered
 
-MAX_BODY_BYTES = 256 * 1024
-
 _TOKEN = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
 _FORBIDDEN_IN_VALUE = re.compile(r"[\x00-\x08\x0a-\x1f\x7f\ud800-\udfff]")
 # A wrong one would garble the next request on a shared connection.
@@ -58,7 +56,7 @@ class GuardedHttp:
                 method, url, headers=headers, data=request.body, timeout=timeout, allow_redirects=False
             )
             try:
-                return await _read(response)
+                return await _read(response, request.max_bytes)
             finally:
                 response.release()  # closes the connection if part of the body is unread
         except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError, ValueError) as error:
@@ -127,19 +125,19 @@ def _check_header_name(name: str) -> None:
         raise Fault(f"The header {name} is worked out from the body and cannot be set")
 
 
-async def _read(response: aiohttp.ClientResponse) -> HttpResponse:
+async def _read(response: aiohttp.ClientResponse, max_bytes: int) -> HttpResponse:
     # Chunk by chunk, as aiohttp then decompresses no further ahead than we read.
     content = response.content
     chunks = []
     size = 0
-    while size <= MAX_BODY_BYTES and not content.at_eof():
+    while size <= max_bytes and not content.at_eof():
         chunk = await content.readany()
         chunks.append(chunk)
         size += len(chunk)
-    cut = size > MAX_BODY_BYTES
+    cut = size > max_bytes
     if cut:
         response.close()
-    return HttpResponse(response.status, _plain_headers(response), b"".join(chunks)[:MAX_BODY_BYTES], cut)
+    return HttpResponse(response.status, _plain_headers(response), b"".join(chunks)[:max_bytes], cut)
 
 
 def _plain_headers(response: aiohttp.ClientResponse) -> dict[str, str]:

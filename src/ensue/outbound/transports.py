@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from ensue.catalog.outcomes import Fault
 
+MAX_BODY_BYTES = 256 * 1024
 MAX_RETRY_AFTER_MS = 24 * 60 * 60 * 1000
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
 
@@ -20,6 +21,7 @@ class HttpRequest(Struct):
     headers: dict[str, str]
     body: bytes | None = None
     timeout: float = 30  # seconds, for the whole exchange
+    max_bytes: int = MAX_BODY_BYTES  # of the answer's body; a longer one is cut
 
 
 class HttpResponse(Struct):

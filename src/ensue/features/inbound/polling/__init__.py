@@ -1,0 +1,1 @@
+"""Polling. A poller arms its triggers with `arming.arm_polls`, and its errand hands a `fetch` to `rounds.poll`."""
