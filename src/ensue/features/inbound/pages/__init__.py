@@ -1,0 +1,1 @@
+"""The hosted pages: forms, chat, and answering a waiting step. They need no script."""
