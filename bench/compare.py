@@ -44,6 +44,16 @@ def compare(name: str, new_database: NewDatabase, opts: argparse.Namespace) -> I
         yield f"{name}: {opts.parked:,} parked runs add {added} MB to {parked['idle_mb']} MB"
 
 
+def databases(only: str | None) -> Iterator[tuple[str, NewDatabase]]:
+    if only != "postgresql":
+        yield "SQLite", nullcontext
+    if only != "sqlite" and postgres.PROGRAMS:
+        with postgres.Postgres() as server:
+            yield "PostgreSQL", server.database
+    elif only != "sqlite":
+        print("PostgreSQL is not installed, so it is not measured.")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=["sqlite", "postgresql"])
@@ -52,12 +62,7 @@ def main() -> None:
     parser.add_argument("--parked", type=int, default=100_000, help="runs to park, and to queue; 0 leaves that out")
     opts = parser.parse_args()
 
-    lines = [] if opts.only == "postgresql" else list(compare("SQLite", nullcontext, opts))
-    if opts.only != "sqlite" and postgres.PROGRAMS:
-        with postgres.Postgres() as server:
-            lines += compare("PostgreSQL", server.database, opts)
-    elif opts.only != "sqlite":
-        lines.append("PostgreSQL: not installed, so not measured")
+    lines = [line for name, new_database in databases(opts.only) for line in compare(name, new_database, opts)]
     print("", *lines, sep="\n")
 
 

@@ -6,6 +6,8 @@ import socket
 import subprocess
 import sys
 import tempfile
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from typing import Any
 
 import aiohttp
@@ -44,32 +46,42 @@ def queue_backlog(client: ensue.Client, url: str, runs: int) -> None:
         client.send_batch([{"name": "stuck", "payload": {"amount": 500}}] * min(1000, runs - start))
 
 
-async def main(home: str) -> None:
-    opts, port = harness.options(), harness.free_port()
-    settings = {"HOME": home, "API_KEY": KEY, "ALLOW_HOSTS": "127.0.0.1", "DATABASE_URL": opts.database or ""}
-    environment = os.environ | {f"ENSUE_{name}": value for name, value in settings.items()}
-    command = sys.executable, "-m", "ensue", "serve", "--port", str(port)
-    server = await asyncio.create_subprocess_exec(*command, env=environment, stdout=subprocess.DEVNULL)
-    try:
-        await harness.wait_for_port(port)
-        base, headers = f"http://127.0.0.1:{port}", {"authorization": f"Bearer {KEY}"}
-        async with harness.receiver() as url, aiohttp.ClientSession(base, headers=headers) as http:
-            dead = socket.create_server(("127.0.0.1", 0), backlog=1024)  # takes calls and answers none
-            with ensue.Client(base, KEY) as client:
-                client.apply(dunning(url, opts.delay), on=True)
-                queue_backlog(client, f"http://127.0.0.1:{dead.getsockname()[1]}", opts.backlog)
+@asynccontextmanager
+async def serving(database: str | None) -> AsyncIterator[tuple[str, int]]:
+    """Start `ensue serve` on a scratch data folder, and yield its URL and process id."""
+    with tempfile.TemporaryDirectory() as home:
+        port = harness.free_port()
+        settings = {"HOME": home, "API_KEY": KEY, "ALLOW_HOSTS": "127.0.0.1", "DATABASE_URL": database or ""}
+        environment = os.environ | {f"ENSUE_{name}": value for name, value in settings.items()}
+        command = sys.executable, "-m", "ensue", "serve", "--port", str(port)
+        server = await asyncio.create_subprocess_exec(*command, env=environment, stdout=subprocess.DEVNULL)
+        try:
+            await harness.wait_for_port(port)
+            yield f"http://127.0.0.1:{port}", server.pid
+        finally:
+            server.kill()
+            await server.wait()
 
-            async def send(event: dict[str, Any]) -> None:
-                body = {"name": "charge.declined", "id": event["id"], "payload": event}
-                async with http.post("/api/v1/events", json=body, raise_for_status=True) as response:
-                    await response.read()
 
-            await harness.measure("ensue", send, url, opts, server.pid)
-    finally:
-        server.kill()
-        await server.wait()
+async def main() -> None:
+    opts, headers = harness.options(), {"authorization": f"Bearer {KEY}"}
+    async with (
+        serving(opts.database) as (base, pid),
+        harness.receiver() as url,
+        aiohttp.ClientSession(base, headers=headers) as http,
+    ):
+        dead = socket.create_server(("127.0.0.1", 0), backlog=1024)  # takes calls and answers none
+        with ensue.Client(base, KEY) as client:
+            client.apply(dunning(url, opts.delay), on=True)
+            queue_backlog(client, f"http://127.0.0.1:{dead.getsockname()[1]}", opts.backlog)
+
+        async def send(event: dict[str, Any]) -> None:
+            body = {"name": "charge.declined", "id": event["id"], "payload": event}
+            async with http.post("/api/v1/events", json=body, raise_for_status=True) as response:
+                await response.read()
+
+        await harness.measure("ensue", send, url, opts, pid)
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        uvloop.run(main(scratch))
+    uvloop.run(main())

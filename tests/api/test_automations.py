@@ -1,7 +1,7 @@
 import jsonschema
 import pytest
 
-from tests.support.steps import call, trigger
+from tests.support.steps import call, mail, step, trigger, when
 
 DOCUMENT = """\
 name: flow
@@ -81,3 +81,57 @@ async def test_answers_fit_the_openapi_document(world):
         jsonschema.validate(
             await world.api("GET", path.format(run_id=run_id)), {**schema, "components": document["components"]}
         )
+
+
+async def test_versions_are_described_compared_and_reverted(world):
+    old = [trigger(), call("a"), when("check", "true", [call("b")]), call("c"), call("gone")]
+    new = [trigger(), call("added"), call("a", {"n": 1}), when("check", "true", [call("b"), call("c")])]
+    for steps, description in ((old, "First"), (new, "Second")):
+        await world.api("POST", "/automations", {"name": "flow", "steps": steps}, description=description, on=True)
+    changes = (await world.api("GET", "/automations/flow/versions/1/changes"))["data"]
+    assert [(change["kind"], change["step"], change["field"]) for change in changes] == [
+        ("removed", "gone", None),
+        ("added", "added", None),
+        ("added", "a", "config.body.n"),
+        ("moved", "c", None),
+    ]
+    await world.api("POST", "/automations/flow/versions/1/revert")
+    descriptions = [version["description"] for version in await world.listed("/automations/flow/versions")]
+    assert descriptions == ["First", "Second", "Revert to version 1"]
+    assert (await world.api("GET", "/automations/flow/versions/1/changes", to=3))["data"] == []
+
+
+async def test_turning_on_is_refused_with_every_reason(world):
+    await world.apply(call("inner", config={"connection": "crm"}), name="sub", on=False)
+    steps = (
+        trigger(),
+        mail("hello", subject=" "),
+        step("sub", "call", {"automation": "sub"}, on_error={"call": "nobody"}),
+    )
+    await world.apply(*steps, on=False)
+    reasons = (await world.api("POST", "/automations/flow/on", expect=409))["detail"].splitlines()[1:]
+    assert reasons == [
+        "step 'hello': the required setting 'subject' has no value",
+        "step 'sub': there is no active automation named 'nobody' to call",
+        "step 'inner' of 'sub': there is no http connection named 'crm'",
+    ]
+
+
+async def test_a_version_that_could_not_be_turned_on_does_not_replace_one_that_is_on(world):
+    await world.apply(trigger(), call("act"))
+    await world.api(
+        "POST",
+        "/automations",
+        {"name": "flow", "steps": [trigger(), call("act", config={"connection": "x"})]},
+        expect=409,
+    )
+    assert await versions(world) == ["active"]
+
+
+async def test_a_draft_may_lack_a_required_setting_but_cannot_go_live(world):
+    await world.api(
+        "POST", "/automations", {"name": "flow", "steps": [trigger(), step("act", "send_webhook")]}, draft=True
+    )
+    assert "'url' is required" in (await world.api("POST", "/automations/flow/on", expect=409))["detail"]
+    await world.api("POST", "/automations/flow/versions/1/activate", expect=422)
+    await world.api("POST", "/automations/flow/test", expect=422)

@@ -126,7 +126,7 @@ def test_match_forms():
         plan = plan_of(document(trigger(), wait, exit_on=[{"event_name": "b", "match": match}]))
         found = [
             listen.match and {name: value.evaluate(data, 0) for name, value in listen.match.items()}
-            for listen in (plan.steps["wait"].listen, *plan.exit_on)
+            for listen in (*plan.steps["wait"].listens, *plan.exit_on)
         ]
         assert found[0] == found[1]
         return found[0]

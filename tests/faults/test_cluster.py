@@ -63,9 +63,9 @@ def test_nothing_is_lost_stuck_or_done_twice(tmp_path, own_postgres, receiver, m
         mishaps = [lambda: kill(workers[0]), crash_the_database, lambda: kill(api), lambda: kill(*workers), freeze]
         size = count // len(mishaps)
         for start, mishap in zip(range(0, count, size), mishaps, strict=True):  # each in the thick of its share
-            arrived = len(mailserver.messages)
             sending = pool.submit(send_all, api, range(start, start + size))
-            mailserver.wait_for(arrived + size // 10, timeout=600)
+            middle = start + size // 3
+            eventually(lambda middle=middle: any(r.json["n"] >= middle for r in receiver.requests[-200:]), 600)
             mishap()
             sending.result()
         eventually(

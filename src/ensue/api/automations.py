@@ -6,11 +6,14 @@ from typing import Annotated, Any
 from fastapi import Path, Query
 from msgspec import Struct
 
-from ensue.automations import lifecycle, listing
+from ensue.automations import lifecycle, listing, usage
 from ensue.automations.listing import AutomationStatus, AutomationView, VersionView
+from ensue.automations.usage import Limits, UsageView
 from ensue.core.access import Actor, Permission
 from ensue.definition.compiler import compile_document
+from ensue.definition.diff import Change
 from ensue.definition.plan import Plan
+from ensue.definition.problems import InvalidDocument
 from ensue.definition.schema import json_schema
 from ensue.definition.source import MAX_DOCUMENT_BYTES, Source, read_source
 from ensue.routing.caller import Caller, Door, Paged, read_body
@@ -34,16 +37,22 @@ class Validated(Struct):
     name: str
 
 
-async def _compile(caller: Caller, file: str | None) -> tuple[Source, Plan]:
+async def _compile(caller: Caller, file: str | None, *, draft: bool = False) -> tuple[Source, Plan | None]:
+    """A draft may lack required settings, and then has no plan."""
     source = await asyncio.to_thread(read_source, await read_body(caller.request, "document", MAX_DOCUMENT_BYTES), file)
-    return source, await asyncio.to_thread(compile_document, source, caller.services.catalog)
+    try:
+        return source, await asyncio.to_thread(compile_document, source, caller.services.catalog)
+    except InvalidDocument as invalid:
+        if draft and all(problem.is_missing and problem.step for problem in invalid.problems):
+            return source, None
+        raise
 
 
 @router.post("/validate", Permission.MANAGE_AUTOMATIONS, body=dict[str, Any])
-async def validate_document(caller: Door, file: FileName = None) -> Validated:
+async def validate_document(caller: Door, file: FileName = None, draft: bool = False) -> Validated:
     """Check a document as applying it would, and store nothing."""
-    _, plan = await _compile(caller, file)
-    return Validated(plan.name)
+    source, _ = await _compile(caller, file, draft=draft)
+    return Validated(source.value["name"])
 
 
 @router.post("/automations", Permission.MANAGE_AUTOMATIONS, body=dict[str, Any])
@@ -56,11 +65,11 @@ async def apply_automation(
 ) -> ApplyResult:
     """Apply a JSON or YAML document by its `name`. An unchanged one makes no new version."""
     catalog = caller.services.catalog
-    source, plan = await _compile(caller, file)
+    source, plan = await _compile(caller, file, draft=draft)
 
     def apply(tx: Transaction, actor: Actor) -> ApplyResult:
         applied = lifecycle.apply(tx, actor, catalog, source, plan, draft=draft, description=description)
-        automation = lifecycle.switch(tx, actor, catalog, plan.name, on=True) if on else applied.automation
+        automation = lifecycle.switch(tx, actor, catalog, source.value["name"], on=True) if on else applied.automation
         return ApplyResult(AutomationView.of(automation), applied.version, applied.changed)
 
     return await caller.write(apply)
@@ -106,6 +115,31 @@ async def get_version(caller: Door, name: str, number: VersionNumber) -> Version
 async def activate_version(caller: Door, name: str, number: VersionNumber) -> AutomationView:
     """New runs use this version. Runs under way keep theirs."""
     return AutomationView.of(await caller.write(lifecycle.activate, caller.services.catalog, name, number))
+
+
+@router.post("/automations/{name}/versions/{number}/revert", Permission.MANAGE_AUTOMATIONS)
+async def revert_to_version(caller: Door, name: str, number: VersionNumber) -> ApplyResult:
+    """Make a new active version with this one's document."""
+    applied = await caller.write(lifecycle.revert, caller.services.catalog, name, number)
+    return ApplyResult(AutomationView.of(applied.automation), applied.version, applied.changed)
+
+
+@router.get("/automations/{name}/versions/{number}/changes", Permission.READ)
+async def compare_versions(caller: Door, name: str, number: VersionNumber, to: int | None = None) -> Page[Change]:
+    """What changed from this version to another, by default the latest."""
+    return await caller.read(listing.compare, name, number, to)
+
+
+@router.get("/usage", Permission.READ)
+async def get_usage(caller: Door, month: Annotated[str | None, Query(pattern=r"^\d{4}-\d{2}$")] = None) -> UsageView:
+    """Tasks in a month (UTC), by default this one."""
+    return await caller.read(usage.usage, month)
+
+
+@router.put("/limits", Permission.ADMINISTER, body=Limits)
+async def set_limits(caller: Door) -> UsageView:
+    """A limit that is left out is lifted."""
+    return await caller.write(usage.set_limits, await caller.body(Limits))
 
 
 @router.get("/schema", Permission.READ)

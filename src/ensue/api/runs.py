@@ -1,15 +1,63 @@
-"""Runs."""
+"""Reading, starting and stepping in on runs."""
+
+from collections.abc import AsyncIterator
+from functools import partial
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct
 
 from ensue.api.events import Filtered
-from ensue.automations import control, runs
+from ensue.automations import answers, control, decisions, restarts, runs, starting
+from ensue.automations.control import Refusal, Verb
+from ensue.automations.decisions import EventView
+from ensue.automations.filters import Filters
 from ensue.automations.runs import RunDetail, RunView, StepView
+from ensue.automations.starting import RunNow, TestRun
 from ensue.core.access import Permission
-from ensue.machine.state import RunStatus
-from ensue.routing.caller import Door, Paged
+from ensue.core.errors import Invalid
+from ensue.core.identifiers import identifier
+from ensue.engine.events import NewEvent
+from ensue.machine.state import Place, RunStatus, Trial
+from ensue.routing.caller import Caller, Door, Paged
 from ensue.routing.router import Router
-from ensue.store.paging import Page
+from ensue.store.paging import Page, Paging
 
 router = Router("runs")
+
+_RUNS_PER_COMMIT = 100
+_REFUSALS_SHOWN = 100
+
+
+class Bulk(Struct, forbid_unknown_fields=True):
+    action: Verb
+    ids: list[str] | None = None
+    status: RunStatus | None = None
+    automation: str | None = None
+    contact: str | None = None
+    account: str | None = None
+
+
+class BulkResult(Struct):
+    done: int
+    refused: int
+    refusals: list[Refusal]
+
+
+class AtStep(Struct, forbid_unknown_fields=True):
+    step: str
+    iteration: Annotated[str, Meta(pattern=r"^[0-9.]*$")] = ""
+
+    @property
+    def place(self) -> Place:
+        return identifier(self.step, "step"), self.iteration
+
+
+class Answer(AtStep, forbid_unknown_fields=True):
+    values: dict[str, Any] = {}
+
+
+class Restart(AtStep, forbid_unknown_fields=True):
+    test: bool = False
 
 
 @router.get("/runs", Permission.READ)
@@ -28,7 +76,89 @@ async def list_steps(caller: Door, run_id: str, paging: Paged) -> Page[StepView]
     return await caller.read(runs.steps, caller.services.catalog, run_id, paging)
 
 
-@router.post("/runs/{run_id}/halt", Permission.MANAGE_AUTOMATIONS)
-async def halt_run(caller: Door, run_id: str) -> RunDetail:
-    await caller.engine.operate(lambda cycle: control.halt(cycle, caller.actor, run_id))
-    return await caller.read(runs.detail, caller.services.catalog, run_id)
+@router.post("/runs/bulk", Permission.MANAGE_AUTOMATIONS, body=Bulk)
+async def act_on_runs(caller: Door) -> BulkResult:
+    """Act on the runs with these `ids`, or on all that match the filters. It commits a few at a time."""
+    wanted, result = await caller.body(Bulk), BulkResult(0, 0, [])
+    async for run_ids in _chosen(caller, wanted):
+        act = partial(control.act_on_many, actor=caller.actor, verb=wanted.action, run_ids=run_ids)
+        refusals = await caller.engine.operate(act)
+        result.done += len(run_ids) - len(refusals)
+        result.refused += len(refusals)
+        result.refusals += refusals[: _REFUSALS_SHOWN - len(result.refusals)]
+    return result
+
+
+async def _chosen(caller: Caller, wanted: Bulk) -> AsyncIterator[list[str]]:
+    names = {name: getattr(wanted, name) for name in ("automation", "contact", "account")}
+    if (wanted.ids is None) == (wanted.status is None and not any(names.values())):
+        raise Invalid("Give either 'ids', or at least one of 'status', 'automation', 'contact' and 'account'.")
+    if wanted.ids is not None:
+        run_ids = [identifier(run_id, "ids") for run_id in dict.fromkeys(wanted.ids)]
+        for start in range(0, len(run_ids), _RUNS_PER_COMMIT):
+            yield run_ids[start : start + _RUNS_PER_COMMIT]
+        return
+    filters, paging = (
+        Filters(*(value and identifier(value, name) for name, value in names.items())),
+        Paging(_RUNS_PER_COMMIT),
+    )
+    while True:
+        found = await caller.read(runs.runs, paging, filters, wanted.status)
+        yield [run.id for run in found.data]
+        if found.next is None:
+            return
+        paging = Paging(_RUNS_PER_COMMIT, found.next)
+
+
+@router.post("/runs/{run_id}/answer", Permission.MANAGE_AUTOMATIONS, body=Answer)
+async def answer_step(caller: Door, run_id: str) -> RunDetail:
+    """Answer a step that waits for an approval (`values` has `approved` and `comment`) or a form."""
+    given = await caller.body(Answer)
+    await caller.engine.operate(lambda cycle: answers.answer(cycle, caller.actor, run_id, given.place, given.values))
+    return await get_run(caller, run_id)
+
+
+@router.post("/runs/{run_id}/restart", Permission.MANAGE_AUTOMATIONS, status=201, body=Restart)
+async def restart_run(caller: Door, run_id: str) -> RunDetail:
+    """Start a new run that does this step and all after it again. With `test`, it sends nothing."""
+    wanted = await caller.body(Restart)
+    test = Trial() if wanted.test else None
+    return await get_run(
+        caller, await caller.engine.operate(lambda c: restarts.restart(c, caller.actor, run_id, wanted.place, test))
+    )
+
+
+@router.post("/runs/{run_id}/{action}", Permission.MANAGE_AUTOMATIONS)
+async def act_on_run(caller: Door, run_id: str, action: Verb) -> RunDetail:
+    await caller.engine.operate(lambda cycle: control.act(cycle, caller.actor, action, run_id))
+    return await get_run(caller, run_id)
+
+
+@router.post("/automations/{name}/run", Permission.MANAGE_AUTOMATIONS, status=202, body=RunNow)
+async def run_now(caller: Door, name: str) -> EventView:
+    """Start an automation that is on. Its trigger's condition and `once_per` apply; the answer has the decision."""
+    return await _received(
+        caller, await caller.read(starting.run_now_event, caller.services.catalog, name, await caller.body(RunNow))
+    )
+
+
+@router.post("/events/{event_id:path}/replay", Permission.MANAGE_AUTOMATIONS, status=202)
+async def replay_event(caller: Door, event_id: str, automation: str | None = None) -> EventView:
+    """Deliver a stored event, such as a webhook's, to one automation again."""
+    return await _received(
+        caller, await caller.read(starting.replay_event, caller.services.catalog, event_id, automation)
+    )
+
+
+async def _received(caller: Caller, event: NewEvent) -> EventView:
+    await caller.engine.receive([event])
+    return await caller.read(decisions.event, event.id)
+
+
+@router.post("/automations/{name}/test", Permission.MANAGE_AUTOMATIONS, status=201, body=TestRun)
+async def test_run(caller: Door, name: str) -> RunDetail:
+    """Run any version on sample data, without waiting. Unless `real` is set, nothing is sent or changed."""
+    wanted = await caller.body(TestRun)
+    return await get_run(
+        caller, await caller.engine.operate(lambda c: starting.test_run(c, caller.actor, name, wanted))
+    )

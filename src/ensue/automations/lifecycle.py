@@ -3,15 +3,19 @@
 from msgspec import Struct
 from sqlalchemy import select
 
+from ensue.automations import readiness
 from ensue.catalog.declarations import Catalog, resolve
 from ensue.core.access import Actor
 from ensue.core.errors import NotFound, WrongState
+from ensue.core.workspaces import workspace
 from ensue.definition.plan import Plan
+from ensue.definition.problems import InvalidDocument
 from ensue.definition.source import Source
+from ensue.engine.enrolment import release_kept
 from ensue.engine.registry import announce_change, compile_version
 from ensue.engine.timers import set_schedules
 from ensue.language.errors import suggest
-from ensue.language.jsoncodec import dumps
+from ensue.language.jsoncodec import dumps, loads_stored
 from ensue.machine.correlation import shapes
 from ensue.store.ids import new_id
 from ensue.store.tables import Automation, EventShape, Version
@@ -33,8 +37,11 @@ def find(tx: Transaction, actor: Actor, name: str) -> Automation:
     return found
 
 
-def find_version(tx: Transaction, automation: Automation, number: int) -> Version:
-    found = tx.get(Version, automation.workspace_id, automation.id, number)
+def find_version(tx: Transaction, automation: Automation, number: int | None) -> Version:
+    """With no number, the latest."""
+    is_possible = number is not None and 0 < number < 2**31
+    found = tx.get(Version, automation.workspace_id, automation.id, number) if is_possible else None
+    found = _latest_version(tx, automation) if number is None else found
     if found is None:
         raise NotFound(f"'{automation.name}' has no version {number}.")
     return found
@@ -45,17 +52,21 @@ def apply(
     actor: Actor,
     catalog: Catalog,
     source: Source,
-    plan: Plan,
+    plan: Plan | None,
     *,
     draft: bool = False,
     description: str | None = None,
 ) -> Applied:
-    """Save a compiled document as a version and, unless it is a draft, activate it. The switch is left alone."""
+    """Save a compiled document as a version and, unless it is a draft, activate it. The switch is left alone.
+
+    A draft that still lacks required settings has no plan.
+    """
     announce_change(tx)
-    automation = _named(tx, actor, plan.name)
+    name = source.value["name"]
+    automation = _named(tx, actor, name)
     if automation is None:
         automation = Automation(
-            actor.workspace_id, new_id("aut"), plan.name, "draft", False, None, "[]", None, 1, tx.now, tx.now
+            actor.workspace_id, new_id("aut"), name, "draft", False, None, "[]", None, 1, tx.now, tx.now
         )
         tx.insert([automation])
     document, latest = dumps(source.value), _latest_version(tx, automation)
@@ -68,7 +79,7 @@ def apply(
         which = actor.workspace_id, automation.id, latest.number + 1 if latest else 1
         version, is_new = Version(*which, "draft", document, description, tx.now, actor.name), True
         tx.insert([version])
-    if not draft:
+    if plan and not draft:
         _activate(tx, catalog, automation, version, plan)
     return Applied(automation, version.number, is_new or not draft)
 
@@ -85,12 +96,35 @@ def switch(tx: Transaction, actor: Actor, catalog: Catalog, name: str, on: bool)
     """Off stops new enrolment; runs under way go on."""
     announce_change(tx)
     automation = find(tx, actor, name)
-    if on and automation.status != "active":
-        raise WrongState(f"'{automation.name}' cannot be turned on: it is {automation.status}, with no active version.")
+    plan = _plan_to_turn_on(tx, catalog, automation) if on else None
     automation.is_on = on
-    plan = compile_version(find_version(tx, automation, automation.version or 0), catalog) if on else None
     _save(tx, catalog, automation, plan)
     return automation
+
+
+def revert(tx: Transaction, actor: Actor, catalog: Catalog, name: str, number: int) -> Applied:
+    """Make a new active version with an earlier one's document, so that the history shows the step back."""
+    version = find_version(tx, find(tx, actor, name), number)
+    source, plan = Source.of(loads_stored(version.document)), compile_version(version, catalog)
+    return apply(tx, actor, catalog, source, plan, description=f"Revert to version {number}")
+
+
+def _plan_to_turn_on(tx: Transaction, catalog: Catalog, automation: Automation) -> Plan:
+    name = automation.name
+    try:
+        plan = compile_version(find_version(tx, automation, automation.version), catalog)
+    except InvalidDocument as invalid:
+        raise WrongState(f"'{name}' cannot be on:\n{invalid}") from invalid
+    if automation.status != "active":
+        raise WrongState(f"'{name}' cannot be on: it has no active version. Apply it, or activate a version.")
+    limit = workspace(tx, automation.workspace_id).automation_limit
+    if limit is not None and plan.triggers and not automation.is_on:
+        others = [row for row in tx.fetch(Automation, [(automation.workspace_id,)]) if row.is_on]
+        if sum(bool(compile_version(find_version(tx, row, row.version), catalog).triggers) for row in others) >= limit:
+            raise WrongState(
+                f"'{name}' cannot be on: the workspace has reached its limit of {limit} active automations."
+            )
+    return plan
 
 
 def archive(tx: Transaction, actor: Actor, catalog: Catalog, name: str) -> Automation:
@@ -115,6 +149,10 @@ def _activate(tx: Transaction, catalog: Catalog, automation: Automation, version
 def _save(tx: Transaction, catalog: Catalog, automation: Automation, plan: Plan | None) -> None:
     automation.updated_at = tx.now
     tx.upsert([automation])
+    if plan and automation.is_on:
+        readiness.check(tx, catalog, automation.workspace_id, plan)
+        if any(trigger.kind and trigger.kind.keeps for trigger in plan.triggers):
+            release_kept(tx, automation.workspace_id, automation.id, tx.now)
     set_schedules(tx, automation, plan)
     live = plan.triggers if plan and automation.is_on else ()
     for kind in catalog.triggers.values():

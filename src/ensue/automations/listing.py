@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from ensue.automations import lifecycle
 from ensue.core.access import Actor
+from ensue.definition.diff import Change, diff
 from ensue.language.instants import format_instant
 from ensue.language.jsoncodec import loads_stored
 from ensue.store.paging import Page, Paging, page
@@ -58,6 +59,12 @@ def versions(tx: Transaction, actor: Actor, name: str, paging: Paging) -> Page[V
 
 def version(tx: Transaction, actor: Actor, name: str, number: int) -> VersionView:
     return VersionView.of(lifecycle.find_version(tx, lifecycle.find(tx, actor, name), number))
+
+
+def compare(tx: Transaction, actor: Actor, name: str, before: int, after: int | None) -> Page[Change]:
+    automation = lifecycle.find(tx, actor, name)
+    documents = (loads_stored(lifecycle.find_version(tx, automation, number).document) for number in (before, after))
+    return Page(diff(*documents), None)
 
 
 def names(tx: Transaction, actor: Actor, automation_ids: set[str]) -> dict[str, str]:

@@ -11,7 +11,7 @@ from ensue.automations.filters import Filters
 from ensue.catalog.declarations import Catalog
 from ensue.core.access import Actor
 from ensue.core.errors import NotFound
-from ensue.engine.history import decode_run, decode_strand, strands_under
+from ensue.engine.history import SEALED, decode_run, decode_strand, strands_under
 from ensue.language.instants import format_instant
 from ensue.language.jsoncodec import loads_stored
 from ensue.machine.state import RunStatus
@@ -38,6 +38,8 @@ class RunView(Struct):
     error: dict[str, Any] | None
     output: dict[str, Any] | None
     unknown_outcomes: int
+    tasks: int
+    test: bool
 
 
 class AttemptView(Struct):
@@ -97,8 +99,11 @@ def detail(tx: Transaction, actor: Actor, catalog: Catalog, run_id: str, steps_s
 
 
 def steps(tx: Transaction, actor: Actor, catalog: Catalog, run_id: str, paging: Paging) -> Page[StepView]:
-    trigger = decode_run(find(tx, actor, run_id).state).trigger or "trigger"
-    rows = page(tx, StepRow, ("number",), paging, ascending=True, workspace_id=actor.workspace_id, run_id=run_id)
+    run = decode_run(find(tx, actor, run_id).state)
+    trigger, is_step = run.trigger or "trigger", StepRow.table.c.type != "variable"
+    rows = page(
+        tx, StepRow, ("number",), paging, is_step, ascending=True, workspace_id=actor.workspace_id, run_id=run_id
+    )
     attempts = defaultdict(list)
     found = tx.fetch(Attempt, [(actor.workspace_id, run_id, step.key, step.path) for step in rows.data])
     for attempt in sorted(found, key=lambda attempt: attempt.number):
@@ -108,8 +113,9 @@ def steps(tx: Transaction, actor: Actor, catalog: Catalog, run_id: str, paging: 
 
     def step_view(step: StepRow) -> StepView:
         times = format_instant(step.started_at), _time(step.finished_at)
-        inputs, action = loads_stored(step.inputs or "{}"), catalog.actions.get(step.type)
-        data = action.redact(inputs) if action and action.redact else inputs, loads_stored(step.outputs or "null")
+        inputs, outputs = (None if run.private else _shown(text) for text in (step.inputs, step.outputs))
+        action = catalog.actions.get(step.type)
+        data = action.redact(inputs) if inputs and action and action.redact else inputs, outputs
         return StepView(
             step.key or trigger, step.path, step.type, step.status, *times, *data, attempts[step.key, step.path]
         )
@@ -117,12 +123,26 @@ def steps(tx: Transaction, actor: Actor, catalog: Catalog, run_id: str, paging: 
     return rows.map(step_view)
 
 
+def _shown(text: str | None) -> Any:
+    return {"concealed": True} if text and text.startswith(SEALED) else loads_stored(text or "null")
+
+
 def _view(row: RunRow, names: dict[str, str]) -> RunView:
     run = decode_run(row.state)
     which = row.id, names[row.automation_id], row.version, run.status, run.trigger
     about = row.event_id, row.contact_id, row.account_id, row.cause
     times = format_instant(row.started_at), _time(row.finished_at)
-    return RunView(*which, *about, *times, run.reason, run.error, run.output, run.unknown)
+    return RunView(
+        *which,
+        *about,
+        *times,
+        run.reason,
+        run.error,
+        None if run.private else run.output,
+        run.unknown,
+        run.tasks,
+        bool(run.test),
+    )
 
 
 def _waits(tx: Transaction, row: RunRow) -> list[WaitView]:

@@ -2,7 +2,7 @@
 
 import typer
 
-from ensue.cli import data, inbound, offline, online, server
+from ensue.cli import control, data, inbound, offline, online, server, versions
 
 app = typer.Typer(
     help="Ensue runs automations: an event or a schedule starts a durable run of steps.",
@@ -10,7 +10,15 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for commands in (server.commands, offline.commands, online.commands, inbound.commands, data.commands):
+for commands in (
+    server.commands,
+    offline.commands,
+    online.commands,
+    control.commands,
+    versions.commands,
+    inbound.commands,
+    data.commands,
+):
     app.add_typer(commands)
 
 

@@ -49,12 +49,22 @@ def apply(
     as_json: AsJson = False,
 ) -> None:
     """Create or update automations, by name. If any file is not valid, none is applied."""
+    from ensue.client import ClientError
+
     if on and draft:
         fail("--on and --draft do not go together: a draft is not activated.")
     with connected() as client:
         for file in files if len(files) > 1 else ():
-            client.validate(file)
-        results = [client.apply(file, draft=draft, description=message) for file in files]
+            client.validate(file, draft=draft)
+        results, later = [], []
+        for file in files:
+            try:
+                results.append(client.apply(file, draft=draft, description=message))
+            except ClientError as error:
+                if error.status != 409:
+                    raise
+                later.append(file)  # it is on, and may call one that comes later
+        results += [client.apply(file, draft=draft, description=message) for file in later]
         for result in results if on else ():
             result["automation"] = client.turn_on(result["automation"]["name"])
     if as_json:
@@ -151,18 +161,10 @@ def runs(
     if as_json:
         print_json(run or page)
     elif run:
-        _show_run(run)
+        show_run(run)
     else:
         rows = ((r["id"], r["automation"], r["status"], r["started_at"], run_note(r)) for r in page["data"])
         print_table(("Run", "Automation", "Status", "Started", "Note"), rows, "No runs.")
-
-
-@commands.command(rich_help_panel=PANEL)
-def halt(run_id: Annotated[str, typer.Argument(metavar="RUN")], as_json: AsJson = False) -> None:
-    """End a run where it stands."""
-    with connected() as client:
-        run = client.halt(run_id)
-    print_json(run) if as_json else say(f"{run['id']}: {run['status']}")
 
 
 @commands.command(rich_help_panel=PANEL)
@@ -180,7 +182,7 @@ def inbox(limit: Limit = 10, as_json: AsJson = False) -> None:
         say("The test inbox is empty.")
 
 
-def _show_run(run: dict[str, Any]) -> None:
+def show_run(run: dict[str, Any]) -> None:
     say(f"{run['id']}  {run['automation']} version {run['version']}  {run['status']}  {run_note(run)}\n")
 
     def name(step: dict[str, Any]) -> str:

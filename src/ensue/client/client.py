@@ -47,10 +47,10 @@ class Client(Connection):
         content, file = _document(document)
         return self._call("POST", "/automations", content, on=on, draft=draft, description=description, file=file)
 
-    def validate(self, document: Document) -> None:
+    def validate(self, document: Document, *, draft: bool = False) -> None:
         """Raise `ClientError` with every problem, as `apply` would, but store nothing."""
         content, file = _document(document)
-        self._call("POST", "/validate", content, file=file)
+        self._call("POST", "/validate", content, file=file, draft=draft)
 
     def automations(self) -> Iterator[Json]:
         return self.each("/automations")
@@ -79,8 +79,31 @@ class Client(Connection):
             run["steps"] += self.each(f"/runs/{segment(run_id)}/steps", cursor=cursor, limit=1000)
         return run
 
-    def halt(self, run_id: str) -> Json:
-        return self._call("POST", f"/runs/{segment(run_id)}/halt")
+    def act(self, action: str, run_id: str) -> Json:
+        """Wake, time_out, halt, cancel or retry a run."""
+        return self._call("POST", f"/runs/{segment(run_id)}/{segment(action)}")
+
+    def act_on_many(self, action: str, **choice: Any) -> Json:
+        """The same for `ids`, or for all runs with a `status`, `automation`, `contact` or `account`."""
+        return self._call("POST", "/runs/bulk", {"action": action, **choice})
+
+    def answer(self, run_id: str, step: str, values: Mapping[str, Any], *, iteration: str = "") -> Json:
+        body = {"step": step, "iteration": iteration, "values": values}
+        return self._call("POST", f"/runs/{segment(run_id)}/answer", body)
+
+    def restart(self, run_id: str, step: str, *, iteration: str = "", test: bool = False) -> Json:
+        body = {"step": step, "iteration": iteration, "test": test}
+        return self._call("POST", f"/runs/{segment(run_id)}/restart", body)
+
+    def run_now(self, automation: str, payload: Mapping[str, Any] | None = None, **options: Any) -> Json:
+        body = _with_id({"payload": payload or {}, **options})
+        return self._call("POST", f"/automations/{segment(automation)}/run", body, retry=True)
+
+    def test_run(self, automation: str, payload: Mapping[str, Any] | None = None, **options: Any) -> Json:
+        return self._call("POST", f"/automations/{segment(automation)}/test", {"payload": payload or {}, **options})
+
+    def replay(self, event_id: str, automation: str | None = None) -> Json:
+        return self._call("POST", f"/events/{segment(event_id)}/replay", automation=automation)
 
     def upsert_contact(self, **fields: Any) -> Json:
         return self._call("POST", "/contacts", fields)

@@ -10,6 +10,8 @@ class Workspace(Row):
     timezone: str
     key_check: str  # shows whether a secret key is the one that this workspace's data was written with
     created_at: int
+    task_limit: int | None = None  # a month
+    automation_limit: int | None = None  # that are on
 
 
 @stored_as("api_keys", "workspace_id id", index("api_keys_by_digest", "digest"))

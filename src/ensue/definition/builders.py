@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from ensue.catalog.declarations import Action, TriggerKind
-from ensue.definition import controls, plan
+from ensue.definition import controls, grammar, plan
 from ensue.definition.config import Config
 from ensue.definition.places import Place
 from ensue.definition.references import unknown_field
@@ -91,11 +91,65 @@ def _delay(config: Config) -> plan.Step:
 def _wait_for_event(config: Config) -> plan.Step:
     return plan.WaitForEvent(
         **config.common(),
-        listen=read_listen(config.place, config.settings["event_name"], config.scope),
+        listens=_listens(config),
         since_trigger=config.settings["since"] == "trigger",
         received=config.paths(controls.RECEIVED.connection),
         timed_out=config.paths(controls.TIMED_OUT.connection),
     )
+
+
+def _listens(config: Config) -> tuple[plan.Listen, ...]:
+    place, scope = config.place, config.scope
+    if not config.settings["events"]:
+        if config.settings["events"] == []:
+            place.at("events").report("'events' needs at least one event")
+        return (read_listen(place, config.settings["event_name"], scope),)
+    if place.has("event_name"):
+        place.at("events").report("a wait has 'event_name' or 'events', not both")
+    listens: dict[str, plan.Listen] = {}
+    for entry in place.at("events").entries("'events'"):
+        if isinstance(entry.value, dict):
+            excused = entry.refuse_unknown(grammar.names(grammar.LISTEN), "an entry of 'events'")
+            # The step's own match and condition hold for each entry that has none.
+            shared = {name: place.value[name] for name in ("match", "condition") if place.has(name)}
+            merged = replace(entry, source=replace(entry.source, value=shared | entry.value))
+            listen = read_listen(merged, entry.read(grammar.EVENT_NAME, excused), scope)
+        else:
+            listen = read_listen(place, entry.value if entry.fits(grammar.EVENT_NAME) else None, scope)
+        if listens.setdefault(listen.event_name, listen) is not listen:
+            entry.report(f"'events' names '{listen.event_name}' twice")
+    return tuple(listens.values())
+
+
+def _wait_for_latch(config: Config) -> plan.Step:
+    received, timed_out = config.paths(controls.RECEIVED.connection), config.paths(controls.TIMED_OUT.connection)
+    return plan.WaitForLatch(**config.common(), received=received, timed_out=timed_out)
+
+
+def _wait_for_form(config: Config) -> plan.Step:
+    received, timed_out = config.paths(controls.RECEIVED.connection), config.paths(controls.TIMED_OUT.connection)
+    return plan.WaitForAnswer(**config.common(), received=received, timed_out=timed_out)
+
+
+def _wait_for_approval(config: Config) -> plan.Step:
+    def if_written(arm: controls.Arm) -> plan.Paths | None:
+        """What comes after an approval must not happen without one, unless the author says so."""
+        exits = config.draft.exits
+        is_own = exits.get(arm.connection) and exits[arm.connection] is not exits.get(controls.DEFAULT_EXIT)
+        return config.paths(arm.connection) if is_own or config.draft.place.has(arm.name) else None
+
+    return plan.WaitForAnswer(
+        **config.common(),
+        received=config.paths(controls.APPROVED.connection),
+        rejected=if_written(controls.REJECTED),
+        timed_out=if_written(controls.TIMED_OUT),
+    )
+
+
+def _call(config: Config) -> plan.Step:
+    if config.place.has("latch") and config.place.at("wait").value is True:
+        config.place.at("wait").report("a call with a 'latch' is not waited for; wait_for_latch does the waiting")
+    return plan.Call(**config.common())
 
 
 def _for_each(config: Config) -> plan.Step:
@@ -130,5 +184,10 @@ _BUILDERS: dict[str, Callable[[Config], plan.Step]] = {
     controls.PARALLEL.name: _parallel,
     controls.GROUP.name: _parallel,
     controls.STOP.name: lambda config: plan.Stop(**config.common()),
-    controls.CALL.name: lambda config: plan.Call(**config.common()),
+    controls.CALL.name: _call,
+    controls.SNOOZE.name: lambda config: plan.Delay(**config.common()),
+    controls.SET_VARIABLE.name: lambda config: plan.SetVariable(**config.common()),
+    controls.WAIT_FOR_APPROVAL.name: _wait_for_approval,
+    controls.WAIT_FOR_FORM.name: _wait_for_form,
+    controls.WAIT_FOR_LATCH.name: _wait_for_latch,
 }

@@ -67,6 +67,7 @@ def _compile(document: Place, catalog: Catalog) -> Plan:
         inputs=inputs or (),
         outputs=_outputs(document, scope.of_end()) if outline.drafts else {},
         max_runs=document.read(grammar.MAX_CONCURRENT_RUNS),
+        stores_data=document.read(grammar.STORE_DATA) is not False,
     )
 
 

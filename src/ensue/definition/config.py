@@ -24,6 +24,7 @@ class Common(TypedDict):
     type: str
     next: Paths
     loops: tuple[str, ...]
+    within: tuple[tuple[str, int], ...]
     on_error: OnError
     inputs: Inputs
 
@@ -51,6 +52,7 @@ class Config:
             type=self.kind.name,
             next=self.paths(DEFAULT_EXIT),
             loops=tuple(outer.key for outer in draft.ancestors if outer.control and outer.control.loop_names),
+            within=tuple((outer.key, outer.body_of(draft)) for outer in draft.ancestors),
             on_error=_read_on_error(draft.place.at("on_error")),
             inputs=self._inputs(values or self.place),
         )
@@ -80,7 +82,7 @@ class Config:
             excused.update(known)
         for group in self.kind.one_of:
             if not any(self.place.has(name) or name in excused for name in group):
-                self.place.report(f"{self.kind.name} needs {' or '.join(map(repr, group))}")
+                self.place.report(f"{self.kind.name} needs {' or '.join(map(repr, group))}", is_missing=True)
         return excused
 
     def _inputs(self, values: Place) -> Inputs:
@@ -105,11 +107,12 @@ class Config:
 def _read_on_error(place: Place) -> OnError:
     if place.value in (None, "stop"):
         return OnError()
-    if place.value == "continue":
-        return OnError("continue")
+    if place.value in ("continue", "continue_non_critical"):
+        return OnError(place.value)
     if isinstance(place.value, dict):
         excused = place.refuse_unknown(["call"], "'on_error'")
         return OnError("call", place.read(grammar.ON_ERROR_CALL, excused))
+    modes = ", ".join(grammar.ON_ERROR_MODES)
     hint = place.suggest(place.value, grammar.ON_ERROR_MODES) if isinstance(place.value, str) else ""
-    place.report(f"'on_error' must be stop, continue or {{call: <subroutine>}}, not {describe(place.value)}.{hint}")
+    place.report(f"'on_error' must be {modes} or {{call: <subroutine>}}, not {describe(place.value)}.{hint}")
     return OnError()

@@ -5,17 +5,20 @@ from typing import Any, Literal
 
 from ensue.catalog.declarations import Action, Catalog
 from ensue.catalog.fields import Field
+from ensue.catalog.forms import check_form_fields
 from ensue.definition.grammar import (
+    CONDITION,
     CONDITION_FORMS,
     EVENT_NAME,
-    LISTEN,
+    MATCH,
     Setting,
     check_dot_path,
     check_name,
+    list_of,
     ref,
 )
 from ensue.definition.plan import MAX_ITEMS
-from ensue.language.instants import check_zone
+from ensue.language.instants import check_zone, parse_local_time
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +46,17 @@ def _check_item_count(items: list[Any]) -> None:
         raise ValueError(f"it has {len(items):,} items, and the limit is {MAX_ITEMS:,}")
 
 
+def _check_time(text: str) -> None:
+    parse_local_time(text, "UTC")
+
+
+def _check_variable(name: str) -> None:
+    if not (name.isascii() and name.isidentifier() and len(name) <= 100):
+        raise ValueError("a variable's name is a letter, then letters, digits and '_'")
+
+
+_EVENTS = list_of({"anyOf": [{"type": "string"}, ref("exit")]})
+APPROVED, REJECTED = Arm("approved", "approved"), Arm("rejected", "rejected")
 THEN, ELSE = Arm("then", "condition_met"), Arm("else", "condition_not_met")
 RECEIVED, TIMED_OUT = Arm("received", "event_received"), Arm("timed_out", "timeout")
 
@@ -79,12 +93,69 @@ WAIT_FOR_EVENT = Control(
     "wait_for_event",
     "Pauses the run until an event arrives or the time is up.",
     (
-        *LISTEN,
+        replace(EVENT_NAME, required=False),
+        Setting("events", "array", "Several to take the first of: names, or objects like this config.", schema=_EVENTS),
+        MATCH,
+        CONDITION,
         Field("timeout", "duration", "How long to wait.", default="7 days"),
         Setting("since", "string", "From when events count.", default="step", choices=("step", "trigger")),
     ),
     outputs=None,
+    one_of=(("event_name", "events"),),
     arms=(RECEIVED, TIMED_OUT),
+)
+SNOOZE = Control(
+    "snooze",
+    "Pauses the run until a time.",
+    (
+        Field(
+            "until", "string", "A time, or a date; without an offset, in the subject's zone.", True, check=_check_time
+        ),
+    ),
+    outputs=("until",),
+)
+_QUESTION = (
+    Field("title", "string", "The heading of the page.", required=True),
+    Field("description", "string", "What the person needs to know."),
+    Field("timeout", "duration", "How long to wait.", default="7 days"),
+)
+WAIT_FOR_APPROVAL = Control(
+    "wait_for_approval",
+    "Pauses the run until a person approves or rejects.",
+    _QUESTION,
+    outputs=("approved", "comment", "by", "received"),
+    arms=(APPROVED, REJECTED, TIMED_OUT),
+)
+WAIT_FOR_FORM = Control(
+    "wait_for_form",
+    "Pauses the run until a person fills in a form.",
+    (*_QUESTION, Field("fields", "array", "What to ask for.", required=True, check=check_form_fields)),
+    outputs=("values", "by", "received"),
+    arms=(RECEIVED, TIMED_OUT),
+)
+_LATCH_SCOPE = Field(
+    "scope", "string", "Who shares the name.", default="run", choices=("run", "automation", "workspace")
+)
+WAIT_FOR_LATCH = Control(
+    "wait_for_latch",
+    "Pauses the run until every run that was started with this latch has ended.",
+    (
+        Field("latch", "string", "The latch's name.", required=True),
+        _LATCH_SCOPE,
+        Field("timeout", "duration", "How long to wait.", default="7 days"),
+        Field("allow_failures", "boolean", "Go on even if some of the runs did not succeed.", default=False),
+    ),
+    outputs=("received", "total", "succeeded", "failed", "pending", "results"),
+    arms=(RECEIVED, TIMED_OUT),
+)
+SET_VARIABLE = Control(
+    "set_variable",
+    "Sets a value that later steps of this run read as vars.<name>.",
+    (
+        Field("name", "string", "The variable's name.", required=True, literal=True, check=_check_variable),
+        Field("value", "any", "What to set, add or append."),
+        Field("operation", "string", "What to do with it.", default="set", choices=("set", "add", "append")),
+    ),
 )
 FOR_EACH = Control(
     "for_each",
@@ -126,13 +197,31 @@ CALL = Control(
         Field("automation", "string", "The subroutine's name.", required=True, check=check_name),
         Field("inputs", "object", "Its inputs, by name."),
         Field("wait", "boolean", "Whether to wait for it to end.", default=True),
+        Field("latch", "string", "Start it without waiting, as one of the runs that this latch waits for."),
+        replace(_LATCH_SCOPE, name="latch_scope", default=None),
     ),
     outputs=None,
 )
 
 CONTROLS = {
     control.name: control
-    for control in (TRIGGER, CONDITION_STEP, DELAY, WAIT_FOR_EVENT, FOR_EACH, DO_UNTIL, PARALLEL, GROUP, STOP, CALL)
+    for control in (
+        TRIGGER,
+        CONDITION_STEP,
+        DELAY,
+        WAIT_FOR_EVENT,
+        FOR_EACH,
+        DO_UNTIL,
+        PARALLEL,
+        GROUP,
+        STOP,
+        CALL,
+        SNOOZE,
+        WAIT_FOR_APPROVAL,
+        WAIT_FOR_FORM,
+        WAIT_FOR_LATCH,
+        SET_VARIABLE,
+    )
 }
 
 

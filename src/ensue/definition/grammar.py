@@ -68,7 +68,7 @@ KEY = Setting(
 TYPE = Setting("type", "string", "A control step or the name of an action.", required=True)
 CONFIG = Setting("config", "object", "The settings of this type of step.")
 ON_ERROR = Setting("on_error", "any", "What a failure leads to.", schema=ref("on_error"))
-ON_ERROR_MODES = ("stop", "continue")
+ON_ERROR_MODES = ("stop", "continue", "continue_non_critical")
 ON_ERROR_CALL = Setting("call", "string", "The subroutine that handles the error.", required=True, check=check_name)
 STEP = (KEY, TYPE, CONFIG, DESCRIPTION, ON_ERROR)
 
@@ -100,6 +100,7 @@ OUTPUTS = Setting("outputs", "object", "What a run gives to its caller, by name.
 MAX_CONCURRENT_RUNS = Setting(
     "max_concurrent_runs", "integer", "Further runs wait until one has ended.", minimum=1, maximum=1000
 )
+STORE_DATA = Setting("store_data", "boolean", "Whether history keeps what runs read and sent.", default=True)
 DOCUMENT = (
     NAME,
     DESCRIPTION,
@@ -109,6 +110,7 @@ DOCUMENT = (
     Setting("inputs", "any", "What a subroutine takes.", schema=ref("inputs")),
     OUTPUTS,
     MAX_CONCURRENT_RUNS,
+    STORE_DATA,
     SCHEMA_ADDRESS,
 )
 

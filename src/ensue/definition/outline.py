@@ -39,6 +39,10 @@ class Draft:
     def is_trigger(self) -> bool:
         return self.control is not None and self.control.name == TRIGGER.name
 
+    def body_of(self, inner: "Draft") -> int:
+        """Which body holds a step. Steps are numbered in the order written, so each body is one run of numbers."""
+        return sum(body[0].bit <= inner.bit for body in self.bodies)
+
     @property
     def config(self) -> Place:
         return self.place.at("config")

@@ -35,8 +35,8 @@ class Place:
         """Whether this is an object with that field. A null counts as left out."""
         return isinstance(self.value, dict) and self.value.get(name) is not None
 
-    def report(self, message: str) -> None:
-        self.problems.append(Problem(message, self.source.file, self.source.line(), self.step))
+    def report(self, message: str, *, is_missing: bool = False) -> None:
+        self.problems.append(Problem(message, self.source.file, self.source.line(), self.step, is_missing))
 
     def suggest(self, word: str, options: Iterable[str]) -> str:
         return suggest(word[:100], options) if len(self.problems) < _MAX_SUGGESTIONS else ""
@@ -76,7 +76,7 @@ class Place:
         if self.has(field.name):
             return self.value[field.name] if self.at(field.name).fits(field) else None
         if field.required and field.default is None and field.name not in excused:
-            self.at(field.name).report(f"'{field.name}' is required")
+            self.at(field.name).report(f"'{field.name}' is required", is_missing=True)
         return field.default
 
     def refuse_unknown(self, known: Collection[str], owner: str, misplaced: Mapping[str, str] = {}) -> set[str]:

@@ -39,8 +39,13 @@ class Listen:
 
 @dataclass(frozen=True, slots=True)
 class OnError:
-    mode: Literal["stop", "continue", "call"] = "stop"
+    mode: Literal["stop", "continue", "continue_non_critical", "call"] = "stop"
     subroutine: str | None = None
+
+    def passes_over(self, error: Mapping[str, Any]) -> bool:
+        """A non-critical error is an answer of 400 or above, other than 404."""
+        status = error.get("status") or 0
+        return self.mode == "continue" or (self.mode == "continue_non_critical" and status >= 400 and status != 404)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -49,6 +54,7 @@ class Step:
     type: str
     next: Paths = ()
     loops: tuple[str, ...] = ()  # keys of the enclosing for_each and do_until steps, outermost first
+    within: tuple[tuple[str, int], ...] = ()  # every enclosing step, with the number of the body that holds this one
     on_error: OnError = OnError()
     # Each given parameter, and each default, as a template, with the field that checks its rendered value.
     inputs: tuple[tuple[Field, Template], ...] = ()
@@ -80,14 +86,39 @@ class ConditionStep(Step):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Delay(Step):
-    """Inputs: `duration`."""
+    """Inputs: `duration`, or for a snooze, `until`."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class SetVariable(Step):
+    """Inputs: `name`, `value`, `operation`."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class WaitForLatch(Step):
+    """Inputs: `latch`, `scope`, `timeout`, `allow_failures`."""
+
+    received: Paths = ()
+    timed_out: Paths = ()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class WaitForAnswer(Step):
+    """An approval or a form. Inputs: `title`, `description`, `timeout`, and a form's `fields`.
+
+    `received` is also an approval's yes. An outcome whose paths are None stops, as a `stop` step does.
+    """
+
+    received: Paths = ()
+    rejected: Paths | None = None
+    timed_out: Paths | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class WaitForEvent(Step):
     """Inputs: `timeout`."""
 
-    listen: Listen
+    listens: tuple[Listen, ...]  # the first event that any of them counts ends the wait
     since_trigger: bool = False
     received: Paths = ()
     timed_out: Paths = ()
@@ -123,7 +154,7 @@ class Stop(Step):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Call(Step):
-    """Inputs: `automation`, `inputs`, `wait`."""
+    """Inputs: `automation`, `inputs`, `wait`, and where given `latch` and `latch_scope`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -136,3 +167,4 @@ class Plan:
     inputs: tuple[Field, ...] = ()
     outputs: Mapping[str, Template] = field(default_factory=dict)
     max_runs: int | None = None
+    stores_data: bool = True

@@ -1,7 +1,7 @@
 """What is wrong with a document, and where."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True, slots=True)
@@ -10,6 +10,7 @@ class Problem:
     file: str | None = None
     line: int | None = None  # counted from 1
     step: str | None = None
+    is_missing: bool = field(default=False, compare=False)  # only a value is lacking, as it may be in a draft
 
     def __str__(self) -> str:
         place = self.file

@@ -4,7 +4,15 @@ import re
 from collections.abc import Iterable, Sequence
 
 from ensue.catalog.fields import describe
-from ensue.definition.controls import CONTROLS, DO_UNTIL, FOR_EACH, PARALLEL
+from ensue.definition.controls import (
+    CONTROLS,
+    DO_UNTIL,
+    FOR_EACH,
+    PARALLEL,
+    SET_VARIABLE,
+    WAIT_FOR_APPROVAL,
+    WAIT_FOR_FORM,
+)
 from ensue.definition.outline import Draft
 from ensue.definition.places import Place, listed
 from ensue.definition.plan import RECORD_NAMES
@@ -76,6 +84,10 @@ class _Checker:
             return self._field(scope.event, rest)
         if root == "inputs" and not scope.outline.triggers:
             return self._field(scope.payload, rest)
+        if root == "links" and not at_trigger:
+            return self._link(rest)
+        if root == "vars" and not at_trigger:
+            return self._variable(rest)
         for container in reversed(scope.inside):
             if container.kind is None and (root in _LOOP_NAMES or root == "source"):
                 return None
@@ -84,6 +96,22 @@ class _Checker:
             if root == "source" and container.source:
                 return self._step(container.source, root, rest, _PARTS)
         return self._other_name(root, rest, is_bare)
+
+    def _link(self, rest: Segments) -> str | None:
+        asking = {key: draft for key, draft in self._steps.items() if draft.kind in (WAIT_FOR_APPROVAL, WAIT_FOR_FORM)}
+        if not rest or rest[0] not in asking:
+            hint = self._place.suggest(str(rest[0]), asking) if rest else ""
+            return f"'links' must be followed by the key of a wait_for_approval or wait_for_form step.{hint}"
+        for loop in asking[str(rest[0])].ancestors:
+            if loop.control and loop.control.loop_names and loop not in self._scope.inside:
+                return f"'{rest[0]}' has a link for each pass of '{loop.key}', so it can be read only inside that loop"
+        return None
+
+    def _variable(self, rest: Segments) -> str | None:
+        names = [str(draft.config.at("name").value) for draft in self._steps.values() if draft.kind is SET_VARIABLE]
+        if not rest:
+            return "'vars' must be followed by the name of a variable"
+        return self._field(Shape("a variable that a set_variable step sets", names), rest)
 
     def _field(self, shape: Shape, path: Segments) -> str | None:
         return unknown_field(shape, path, self._place)
@@ -142,7 +170,7 @@ class _Checker:
             shared
             and shared.kind is PARALLEL
             and scope.reader
-            and _branch(draft, shared) != _branch(scope.reader, shared)
+            and shared.body_of(draft) != shared.body_of(scope.reader)
         ):
             return f"'{key}' is in another branch of '{shared.key}'; read it after '{shared.key}' has finished"
         return f"'{key}' cannot have run yet: it is on no path that leads here"
@@ -185,8 +213,3 @@ class _Checker:
         if key == "source":
             return f"'source' can be read only inside a {DO_UNTIL.name} that has a source"
         return f"no step has the key {describe(key)}.{self._place.suggest(key, [*self._steps, 'trigger'])}"
-
-
-def _branch(draft: Draft, parallel: Draft) -> int:
-    """Which branch holds a step. Steps are numbered in the order written, so each branch is one run of numbers."""
-    return sum(body[0].bit <= draft.bit for body in parallel.bodies)

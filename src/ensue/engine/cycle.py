@@ -1,7 +1,7 @@
 """One transaction of the engine.
 
-Locks that are waited for are taken in stages, each sorted: timers, event ids, new contacts, correlation keys, `once_per`
-keys, runs. After those, locks are only tried, so two cycles cannot wait for each other.
+Locks that are waited for are taken in stages, each sorted: timers, event ids, new contacts, correlation keys,
+`once_per` keys, runs. After those, locks are only tried, so two cycles cannot wait for each other.
 """
 
 from collections.abc import Sequence
@@ -92,7 +92,7 @@ class Cycle:
             self._admit()
         if self._queue and self._for_queue:
             self._queue.enqueue(tx, self._for_queue)
-        driver.workset.flush()
+        driver.flush()
         if is_backlog:
             lanes.sort_into_lanes(tx)
         self._plan_next(is_urgent=not pick or is_backlog)

@@ -42,23 +42,49 @@ def perform(driver: "Driver", run: OpenRun, command: Perform) -> None:
     """Do a pure or local action now. For any other, fix its request and queue it in its lane."""
     action, strand, row = command.action, command.strand, run.row
     handler: Callable[[Context, dict[str, Any]], Any] = resolve(action.handler)
-    context = _context(driver, run, command.place)
+    context, test = _context(driver, run, command.place), run.state.run.test
+    is_pretended = test is not None and not test.real and not action.is_harmless
+    is_outside = action.kind in ("repeatable", "once") and not is_pretended
+    if action.is_task and not is_outside and (ruling := driver.allowance.take(row.workspace_id)):
+        driver.signal(run, Postponed(strand.id, None, ruling.reason))
+        driver.workset.sleep(run, strand.id, driver.tx.now + _HOLD_CHECK_MS, strand.step, ruling.key)
+        return
     try:
-        if action.kind == "local":
-            with driver.tx.savepoint():
+        if action.kind == "local" or is_pretended:
+            with driver.tx.savepoint(keep=not is_pretended):
                 answer = handler(context, command.inputs)
         else:
             answer = handler(context, command.inputs)
+        if isinstance(answer, Effect):
+            lane, when = run.lane(answer.target), (driver.tx.now, next_rank())
+            due = Due(row.workspace_id, strand.id, row.root_id, lane, "ready", *when, *command.place, action.name)
+            due.target, due.effect, due.attempts = answer.target, dumps(answer), _attempts_before(driver, run, due)
+            if is_pretended:
+                _pretend(driver, run, due, action, answer)
+            else:
+                driver.workset.save_due(due)
+        else:
+            driver.signal(run, Completed(strand.id, answer))
     except _STEP_FAILURES as failure:
         driver.signal(run, Failed(strand.id, str(failure)))
+
+
+def _attempts_before(driver: "Driver", run: OpenRun, due: Due) -> int:
+    key = due.workspace_id, run.row.id, *_place(due)
+    return len(driver.tx.fetch(Attempt, [key])) if run.state.run.replays else 0
+
+
+def _pretend(driver: "Driver", run: OpenRun, due: Due, action: Action, effect: Effect) -> None:
+    """A test run records what it would have sent. Of the gates, only a skip counts."""
+    with driver.tx.savepoint(keep=False):
+        ruling = _pass_gates(_context(driver, run, _place(due)), action, effect)
+    if ruling and ruling.verdict == "skip":
+        _obey(driver, run, due, ruling)
         return
-    if isinstance(answer, Effect):
-        lane, when = run.lane(answer.target), (driver.tx.now, next_rank())
-        due = Due(row.workspace_id, strand.id, row.root_id, lane, "ready", *when, *command.place, action.name)
-        due.target, due.effect = answer.target, dumps(answer)
-        driver.workset.save_due(due)
-    else:
-        driver.signal(run, Completed(strand.id, answer))
+    due.attempts += 1
+    request = action.redact(effect.request) if action.redact else effect.request
+    _record_attempt(driver, due, driver.tx.now, "not_sent", {"request": request, "reason": "this is a test run"})
+    driver.signal(run, Completed(due.id, dict.fromkeys(field.name for field in action.outputs) | {"not_sent": True}))
 
 
 def claim(driver: "Driver", due: Due, ticket: str) -> Call | None:
@@ -76,6 +102,8 @@ def claim(driver: "Driver", due: Due, ticket: str) -> Call | None:
     connection = driver.tx.get(Connection, due.workspace_id, effect.connection) if effect.connection else None
     try:
         ruling = _pass_gates(context, action, effect) or _check_connection(effect, connection)
+        if ruling is None and action.is_task and not is_repeat:
+            ruling = driver.allowance.take(due.workspace_id)
     except _STEP_FAILURES as failure:
         driver.workset.finish_due(due)
         driver.signal(run, Failed(due.id, str(failure)))
@@ -133,6 +161,7 @@ def _amend_unknown(driver: "Driver", result: Result) -> None:
 
 def _record_late(driver: "Driver", run: OpenRun, due: Due, status: StepStatus, outputs: dict[str, Any]) -> None:
     """The run has moved on, and the step's record must still say what happened."""
+    run.state.run.tasks += status == "success" and driver.services.catalog.actions[due.action or ""].is_task
     record = run.state.records.setdefault(_place(due), StepRecord(due.action or ""))
     record.status, record.outputs, record.finished_at = status, {**outputs, "error": None}, driver.tx.now
     run.state.run.unknown += status == "outcome_unknown"
@@ -146,7 +175,7 @@ def _retry_or_fail(driver: "Driver", run: OpenRun, due: Due, call: Call, fault: 
         return
     driver.workset.finish_due(due)
     _tell_recorder(driver, run, due, call.action, call.effect, "error")
-    gave_up = f" (gave up after {due.attempts} attempts)" if due.attempts > 1 else ""
+    gave_up = f" (gave up after {due.failures} attempts)" if due.failures > 1 else ""
     driver.signal(run, Failed(due.id, fault.message + gave_up, fault.status))
 
 
@@ -241,6 +270,8 @@ def _tell_recorder(driver: "Driver", run: OpenRun, due: Due, action: Action, eff
 
 def _record_attempt(driver: "Driver", due: Due, finished_at: int, outcome: str, detail: dict[str, Any]) -> None:
     key = (due.workspace_id, run_of(due.id), *_place(due), due.attempts)
+    if driver.workset.run(*key[:2]).state.run.private:
+        detail = {}
     driver.workset.attempts[key] = Attempt(*key, due.due_at, finished_at, outcome, dumps(detail))
 
 

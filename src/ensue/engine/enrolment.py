@@ -2,11 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
+
+from msgspec.structs import replace
 
 from ensue.core.references import read_record
 from ensue.definition.plan import Trigger
-from ensue.engine.intake import Received
+from ensue.engine import errands
+from ensue.engine.intake import Received, keys_of
 from ensue.engine.metrics import Tally
 from ensue.engine.services import Services
 from ensue.language.errors import ExpressionError, Unavailable
@@ -17,10 +21,12 @@ from ensue.machine.correlation import value_at
 from ensue.machine.scope import entry_scope
 from ensue.machine.state import Mark, Run
 from ensue.store.ids import new_id
-from ensue.store.tables import Automation, Decision, RunRow, Seen, StoredEvent
+from ensue.store.tables import Automation, Decision, Kept, RunRow, Seen, StoredEvent
 from ensue.store.transaction import Transaction
 
 MAX_CHAIN_DEPTH = 10
+_DATA = ("values", "value", "note")
+_KEPT_RECHECK_MS = 5000
 # These stand beside an event's payload, and `once_per` may name them all the same.
 _EVENT_FIELDS: dict[tuple[str, ...], tuple[str, str]] = {
     ("email",): ("contact", "email"),
@@ -35,13 +41,14 @@ class _Candidate:
     automation: Automation
     outcome: str
     detail: dict[str, Any]
+    stores_data: bool = True
     once_key: tuple[int, str] | None = None
 
 
 def enrol(
-    tx: Transaction, services: Services, events: Sequence[Received], tally: Tally
+    tx: Transaction, services: Services, events: Sequence[Received], tally: Tally, *, again: bool = False
 ) -> list[tuple[RunRow, Run, dict[str, Any]]]:
-    """Record the decisions, and give the runs to start, each with its payload."""
+    """Record the decisions, and give the runs to start, each with its payload. `again` is for kept deliveries."""
     candidates = [candidate for received in events for candidate in _consider(tx, services, received)]
     _claim_once_keys(tx, candidates)
     starts, decisions = [], []
@@ -49,13 +56,19 @@ def enrol(
         (event, row), automation, run_id = candidate.received, candidate.automation, None
         if candidate.outcome == "started":
             run = new_run(automation, row, tx.now)
-            starts.append((run, Run(Mark(row.received_at, row.seq), candidate.detail["trigger"]), event.payload))
+            header = Run(Mark(tx.now, row.seq), candidate.detail["trigger"], place="line" if again else None)
+            starts.append((run, header, event.payload))
             run_id = run.id
+        if not candidate.stores_data:
+            candidate.detail = {name: value for name, value in candidate.detail.items() if name not in _DATA}
+            candidate.detail["private"] = True
         which = row.workspace_id, row.seq, automation.id, automation.version or 0, row.id, row.name
         about = row.contact_id, row.account_id, row.location_id, row.cause, row.depth
         decisions.append(Decision(*which, tx.now, candidate.outcome, run_id, *about, dumps(candidate.detail)))
-    tx.insert(decisions)
-    tally.events += len(events)
+    (tx.upsert if again else tx.insert)(decisions)
+    _keep(tx, [candidate for candidate in candidates if candidate.detail.get("kept")])
+    _forget_payloads(tx, services, candidates)
+    tally.events += 0 if again else len(events)
     tally.decisions += (decision.outcome for decision in decisions)
     return starts
 
@@ -73,20 +86,40 @@ def _consider(tx: Transaction, services: Services, received: Received) -> Iterat
     event, registry = received.event, services.registry
     only = [registry.by_id(event.workspace_id, event.only[0])] if event.only else None
     for automation in only or registry.started_by(event.workspace_id, event.name):
+        plan = registry.plan(tx, event.workspace_id, automation.id, automation.version or 0)
+        triggers = [t for t in plan.triggers if (t.key == event.only[1] if event.only else t.event_name == event.name)]
+        decided = partial(_Candidate, received, automation, stores_data=plan.stores_data)
         if not automation.is_on:
-            yield _Candidate(received, automation, "automation_off", {})
+            is_kept = any(trigger.kind and trigger.kind.keeps for trigger in triggers)
+            yield decided("automation_off", {"kept": True} if is_kept else {})
         elif event.depth >= MAX_CHAIN_DEPTH:
-            reason = f"it ends a chain of {event.depth} runs that each caused the next"
-            yield _Candidate(received, automation, "loop_guard", {"reason": reason})
+            yield decided("loop_guard", {"reason": f"it ends a chain of {event.depth} runs that each caused the next"})
+        elif event.only and not triggers:
+            yield decided("ineligible", {"reason": f"the active version has no trigger '{event.only[1]}'"})
         else:
-            plan = registry.plan(tx, event.workspace_id, automation.id, automation.version or 0)
-            verdicts = [
-                _judge(tx, services, _Candidate(received, automation, "started", {"trigger": trigger.key}), trigger)
-                for trigger in plan.triggers
-                if (trigger.key == event.only[1] if event.only else trigger.event_name == event.name)
-            ]
+            verdicts = [_judge(tx, services, decided("started", {"trigger": t.key}), t) for t in triggers]
             # One event starts one run, however many of the automation's triggers it satisfies.
             yield from [verdict for verdict in verdicts if verdict.outcome == "started"][:1] or verdicts[:1]
+
+
+def _keep(tx: Transaction, candidates: Sequence[_Candidate]) -> None:
+    tx.insert_new([Kept(c.automation.workspace_id, c.automation.id, c.received.row.seq) for c in candidates])
+    # Another process may be turning it on just now, and not see these.
+    for workspace_id, automation_id in {(c.automation.workspace_id, c.automation.id) for c in candidates}:
+        if tx.dialect.is_shared:
+            release_kept(tx, workspace_id, automation_id, tx.now + _KEPT_RECHECK_MS)
+
+
+def release_kept(tx: Transaction, workspace_id: int, automation_id: str, at: int) -> None:
+    errands.schedule(tx, workspace_id, new_id("kept"), at, "ensue.engine.kept:release", automation_id)
+
+
+def _forget_payloads(tx: Transaction, services: Services, candidates: Sequence[_Candidate]) -> None:
+    """A run has its own copy, so an event that reached only automations that store no data keeps none."""
+    private = {c.received.row.seq: c.received for c in candidates if not c.stores_data}
+    wanted = {c.received.row.seq for c in candidates if c.stores_data or c.detail.get("kept")} if private else ()
+    rows = [row for event, row in private.values() if row.seq not in wanted and not keys_of(services, row, event)]
+    tx.upsert([replace(row, payload="{}") for row in rows], only=("payload",))
 
 
 def _judge(tx: Transaction, services: Services, candidate: _Candidate, trigger: Trigger) -> _Candidate:

@@ -7,14 +7,18 @@ from typing import Any
 import msgspec
 from sqlalchemy import bindparam, select
 
-from ensue.core import subjects
+from ensue.core import links, subjects
+from ensue.core.keyring import Keyring
 from ensue.core.references import read_record
+from ensue.engine import latches
 from ensue.engine.services import Services
 from ensue.language.jsoncodec import loads_stored
 from ensue.machine.state import Place, Run, Strand
 from ensue.store.tables import Item, RunRow, StepRow, StrandRow
 from ensue.store.transaction import Transaction
 
+ANSWER_LINK = "answer"
+SEALED = "sealed:"
 _LARGE = 8192
 decode_run = msgspec.json.Decoder(Run, float_hook=Decimal).decode
 decode_strand = msgspec.json.Decoder(Strand, float_hook=Decimal).decode
@@ -31,9 +35,10 @@ def strands_under(tx: Transaction, workspace_id: int, strand_id: str, limit: int
 
 
 class StoredHistory:
-    __slots__ = ("_is_new", "_row", "_services", "_tx", "_values", "steps")
+    __slots__ = ("_is_new", "_row", "_run", "_services", "_tx", "_values", "steps")
 
-    def __init__(self, tx: Transaction, services: Services, row: RunRow, *, is_new: bool) -> None:
+    def __init__(self, tx: Transaction, services: Services, row: RunRow, run: Run, *, is_new: bool) -> None:
+        self._run = run
         self._tx = tx
         self._services = services
         self._row = row
@@ -60,22 +65,55 @@ class StoredHistory:
         return [loads_stored(item.value) for item in sorted(self._tx.fetch(Item, keys), key=lambda item: item.number)]
 
     def record(self, kind: str, payload: Mapping[str, Any]) -> Any:
+        if kind == "contact" and self._run.test and self._run.test.contact:
+            return self._run.test.contact
         return read_record(self._tx, self._row, kind, payload)
 
     def zone(self) -> str:
         return subjects.zone(self._tx, self._row.workspace_id, self._row.contact_id, self._row.location_id)
 
+    def status(self, place: Place) -> str | None:
+        step = self._step(place)
+        return step.status if step else None
+
+    def link(self, place: Place) -> str:
+        token = links.sign(self._services.keyring, ANSWER_LINK, self._row.workspace_id, self._row.id, *place)
+        return links.url(self._services.settings, f"/answer/{token}")
+
+    def is_latched(self, key: str) -> bool:
+        return latches.is_held(self._tx, self._row, key)
+
+    def latched_runs(self, key: str) -> list[dict[str, Any]]:
+        return latches.results(self._tx, self._row, key)
+
+    def cache_key(self, place: Place, part: str) -> tuple[Any, ...]:
+        return self._row.id, self._run.replays, place, part
+
+    def _step(self, place: Place) -> StepRow | None:
+        if place not in self.steps and not self._is_new:
+            self.steps[place] = self._tx.get(StepRow, self._row.workspace_id, self._row.id, *place)
+        return self.steps.get(place)
+
     def _read(self, place: Place, part: str) -> Any:
-        key = (self._row.id, place, part)
+        key = self.cache_key(place, part)
         if key in self._values:
             return self._values[key]
         if cached := self._services.large_values.get(key):
             return cached[1]
-        if place not in self.steps and not self._is_new:
-            self.steps[place] = self._tx.get(StepRow, self._row.workspace_id, self._row.id, *place)
-        step = self.steps.get(place)
+        step = self._step(place)
         text = getattr(step, part, None)
+        if text and text.startswith(SEALED):
+            text = self._services.keyring.open(text.removeprefix(SEALED), _sealed_for(self._row))
         value = self._values[key] = None if text is None else loads_stored(text)
-        if text and len(text) > _LARGE:
+        # A variable changes, and a step that is not done may be entered again.
+        if step and text and len(text) > _LARGE and step.status == "success":
             self._services.large_values[key] = len(text), value
         return value
+
+
+def seal(keyring: Keyring, run: RunRow, text: str | None) -> str | None:
+    return text and SEALED + keyring.seal(text, _sealed_for(run))
+
+
+def _sealed_for(run: RunRow) -> str:
+    return f"step {run.workspace_id}"  # not the run, since a restart copies records to another

@@ -3,13 +3,15 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from ensue.core import subjects
 from ensue.core.errors import Invalid
 from ensue.core.tables import Record
 from ensue.engine.events import NewEvent
 from ensue.engine.services import Services
 from ensue.engine.work import Intake
-from ensue.language.jsoncodec import dumps
+from ensue.language.jsoncodec import dumps, loads_stored
 from ensue.machine.correlation import event_keys
 from ensue.store.ids import next_rank
 from ensue.store.tables import Due, Listener, Seen, SignalRow, StoredEvent
@@ -48,12 +50,7 @@ def store(tx: Transaction, services: Services, events: Sequence[NewEvent]) -> tu
     if not events:
         return [], False
     rows = _with_subjects(tx, events)
-    keys = [
-        event_keys(row.name, row.contact_id, row.account_id, event.payload, shapes)
-        if (shapes := services.registry.shapes(row.workspace_id, row.name))
-        else set()
-        for event, row in zip(events, rows, strict=True)
-    ]
+    keys = [keys_of(services, row, event) for event, row in zip(events, rows, strict=True)]
     # The number and the time are drawn under the keys' locks, so that under any one key they follow commit order.
     tx.lock(set().union(*keys))
     tx.now = services.clock.now()
@@ -65,6 +62,23 @@ def store(tx: Transaction, services: Services, events: Sequence[NewEvent]) -> tu
     ]
     tx.insert(signals)
     return list(map(Received, events, rows)), _wake_listeners(tx, signals)
+
+
+def keys_of(services: Services, row: StoredEvent, event: NewEvent) -> set[str]:
+    """An event that is for one trigger only is heard by no wait."""
+    shapes = () if event.only else services.registry.shapes(row.workspace_id, row.name)
+    keys = event_keys(row.name, row.contact_id, row.account_id, event.payload, shapes) if shapes else set()
+    return keys.union(event.keys)
+
+
+def as_sent(row: StoredEvent) -> NewEvent:
+    route = loads_stored(row.route or "{}")
+    about = {"contact_id": row.contact_id, "account_id": row.account_id, "cause": row.cause}
+    only, keys = tuple(route["only"]) if route.get("only") else None, route.get("keys", [])
+    event = NewEvent(
+        row.workspace_id, row.name, row.id, loads_stored(row.payload), depth=row.depth, only=only, keys=keys
+    )
+    return replace(event, **about)
 
 
 def _with_subjects(tx: Transaction, events: Sequence[NewEvent]) -> list[StoredEvent]:

@@ -116,7 +116,9 @@ class Lanes:
         if not target:
             return _TIMERS_PER_TRANSACTION - active[target]
         if target.startswith(RUNS):
-            workspace_id, automation_id = target.removeprefix(RUNS).split(":")
+            workspace_id, automation_id, place = target.removeprefix(RUNS).split(":")
+            if place == "line":
+                return 1 - active[target]
             try:
                 cap = self._services.registry.by_id(int(workspace_id), automation_id).max_runs
             except KeyError:  # applied by another process since this transaction began

@@ -7,6 +7,7 @@ from cachetools import LRUCache
 from sqlalchemy import select
 
 from ensue.catalog.declarations import Catalog
+from ensue.core.tables import Workspace
 from ensue.definition.compiler import compile_document
 from ensue.definition.plan import Plan
 from ensue.definition.source import Source
@@ -30,6 +31,7 @@ class Registry:
         self._by_id: dict[tuple[int, str], Automation] = {}
         self._by_name: dict[tuple[int, str], Automation] = {}
         self._by_event: dict[tuple[int, str], list[Automation]] = {}
+        self._task_limits: dict[int, int | None] = {}
         self._shapes: dict[tuple[int, str], list[Shape]] = {}
 
     def refresh(self, tx: Transaction, revision: int) -> None:
@@ -45,6 +47,7 @@ class Registry:
         for shape in tx.select(EventShape, select(EventShape.table)):
             fields = loads_stored(shape.fields)
             self._shapes[shape.workspace_id, shape.event_name].append(None if fields is None else tuple(fields))
+        self._task_limits = {row.id: row.task_limit for row in tx.select(Workspace, select(Workspace.table))}
         self._revision = revision
 
     def by_id(self, workspace_id: int, automation_id: str) -> Automation:
@@ -60,6 +63,9 @@ class Registry:
 
     def started_by(self, workspace_id: int, event_name: str) -> Sequence[Automation]:
         return self._by_event.get((workspace_id, event_name), ())
+
+    def task_limit(self, workspace_id: int) -> int | None:
+        return self._task_limits.get(workspace_id)
 
     def shapes(self, workspace_id: int, event_name: str) -> Sequence[Shape]:
         return self._shapes.get((workspace_id, event_name), ())

@@ -8,13 +8,13 @@ from sqlalchemy import ColumnElement, and_, exists, func, or_, select
 
 from ensue.catalog.declarations import resolve
 from ensue.core.tables import Revision, Workspace
+from ensue.engine.history import decode_run
+from ensue.engine.intake import as_sent, keys_of
 from ensue.engine.services import Services
-from ensue.language.jsoncodec import loads_stored
-from ensue.machine.correlation import event_keys
 from ensue.machine.state import LIVE
 from ensue.store.paging import Paging, page
 from ensue.store.schema import R
-from ensue.store.tables import Attempt, Decision, Due, RunRow, SignalRow, StepRow, StoredEvent
+from ensue.store.tables import Attempt, Decision, Due, Kept, Latched, RunRow, SignalRow, StepRow, StoredEvent
 from ensue.store.transaction import Transaction
 
 _CHUNK = 200
@@ -68,11 +68,18 @@ def _sweep_runs(sweep: Sweep) -> str | None:
     has_work = exists().where(due.workspace_id == _runs.workspace_id, due.id >= _runs.id, due.id < _runs.id + "0")
     ended = _runs.finished_at.is_not(None), _runs.finished_at < sweep.cutoff, ~has_work
     old, cursor = sweep.oldest(RunRow, ("finished_at", "id"), lambda run: run.finished_at, *ended)
-    roots = tx.fetch(RunRow, {(run.workspace_id, run.root_id) for run in old if run.caller})
-    live = {root.id for root in roots if root.status in LIVE}
-    keys = [(run.workspace_id, run.id) for run in old if run.root_id not in live]
+    latches = {run.id: decode_run(run.state).latch for run in old}
+    needers = {run.id: run.root_id if run.caller else run.cause for run in old if run.caller or latches[run.id]}
+    live = {
+        run.id
+        for run in tx.fetch(RunRow, {(sweep.workspace_id, key) for key in needers.values()})
+        if run.status in LIVE
+    }
+    old = [run for run in old if needers.get(run.id) not in live]
+    keys = [(run.workspace_id, run.id) for run in old]
     for row_type in (Attempt, StepRow, RunRow):
         tx.delete(row_type, keys)
+    tx.delete(Latched, [(run.workspace_id, latches[run.id], run.id) for run in old if latches[run.id]])
     return cursor
 
 
@@ -81,6 +88,8 @@ def _sweep_events(sweep: Sweep) -> str | None:
     old, cursor = sweep.oldest(StoredEvent, ("seq",), lambda event: event.received_at)
     started = {row.run_id: row.event_seq for row in tx.fetch(Decision, [(workspace_id, event.seq) for event in old])}
     explaining = {started[run.id] for run in tx.fetch(RunRow, [(workspace_id, key) for key in started if key])}
+    targets = [(workspace_id, only[0], event.seq) for event in old if (only := event.route and as_sent(event).only)]
+    explaining |= {row.event_seq for row in tx.fetch(Kept, targets)}
     heard_from = _first_heard(sweep, old)
     events, signals = [], []
     for event in old:
@@ -90,7 +99,7 @@ def _sweep_events(sweep: Sweep) -> str | None:
         )
         if event.seq not in explaining and not (shapes and is_wanted):
             events.append((workspace_id, event.seq))
-            keys = event_keys(event.name, event.contact_id, event.account_id, loads_stored(event.payload), shapes)
+            keys = keys_of(sweep.services, event, as_sent(event))
             signals += [(workspace_id, key, event.seq) for key in keys]
     tx.delete(SignalRow, signals)
     tx.delete(Decision, events)

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from ensue.definition.plan import Plan
-from ensue.engine.history import StoredHistory, decode_run, decode_strand
+from ensue.engine import privacy
+from ensue.engine.history import StoredHistory, decode_run, decode_strand, seal
 from ensue.engine.services import Services
 from ensue.engine.work import DueWork
 from ensue.language.jsoncodec import dumps
@@ -32,6 +33,7 @@ class OpenRun:
     row: RunRow
     state: RunState
     history: StoredHistory
+    tasks_stored: int
     compiled: Plan | None = None
     exits_checked: bool = False
 
@@ -51,8 +53,8 @@ class Workset:
         self.attempts: dict[tuple[Any, ...], Attempt] = {}
         self.freed: Counter[str] = Counter()  # by target, the calls that the database still counts as active
 
-    def create(self, row: RunRow, run: Run) -> OpenRun:
-        return self._open(row, run, is_new=True)
+    def create(self, row: RunRow, run: Run, *, has_records: bool = False) -> OpenRun:
+        return self._open(row, run, is_new=not has_records)
 
     def run(self, workspace_id: int, run_id: str) -> OpenRun:
         """A run whose root this transaction has locked."""
@@ -88,7 +90,9 @@ class Workset:
             self._runs[row.workspace_id, run_of(row.id)].state.strands.setdefault(row.id, decode_strand(row.state))
             self._stored_strands[row.id] = row.state
         large = self._services.large_values
-        triggers = [(*run, *TRIGGER) for run in runs if (run[1], TRIGGER, "inputs") not in large]
+        triggers = [
+            (*run, *TRIGGER) for run in runs if self._runs[run].history.cache_key(TRIGGER, "inputs") not in large
+        ]
         for step in self._tx.fetch(StepRow, triggers):
             self._runs[step.workspace_id, step.run_id].history.steps[TRIGGER] = step
 
@@ -114,17 +118,24 @@ class Workset:
         self.leave_active(due)
         self.drop_due(due.workspace_id, due.id)
 
-    def sleep(self, run: OpenRun, due_id: str, until: int, step: str | None = None) -> None:
+    def sleep(self, run: OpenRun, due_id: str, until: int, step: str | None = None, hold: str | None = None) -> None:
         self.save_due(
-            Due(run.row.workspace_id, due_id, run.row.root_id, run.lane(), "asleep", until, next_rank(), step)
+            Due(
+                run.row.workspace_id, due_id, run.row.root_id, run.lane(), "asleep", until, next_rank(), step, hold=hold
+            )
         )
 
     def flush(self) -> None:
         tx = self._tx
+        forgetting = [run for run in self._runs.values() if run.state.run.private and run.state.run.ended]
+        for run in forgetting:
+            privacy.forget_header(tx, run.row, run.state.run, self.plan(run))
         changed = [run for run in self._runs.values() if _update_header(run, tx.now)]
         tx.upsert([run.row for run in changed], only=("status", "state", "finished_at"))
         self._flush_strands()
         self._flush_steps()
+        for run in forgetting:
+            privacy.forget_steps(tx, run.row)
         self._flush_items()
         tx.upsert(list(self.attempts.values()))
         tx.delete(Due, [key for key, due in self.changed_dues.items() if due is None])
@@ -132,10 +143,17 @@ class Workset:
         tx.delete(Listener, [key for key, listener in self.listeners.items() if listener is None])
         tx.upsert([listener for listener in self.listeners.values() if listener is not None])
 
+    def new_tasks(self) -> Counter[tuple[int, str]]:
+        tasks: Counter[tuple[int, str]] = Counter()
+        for run in self._runs.values():
+            if run.state.run.tasks != run.tasks_stored:
+                tasks[run.row.workspace_id, run.row.automation_id] += run.state.run.tasks - run.tasks_stored
+        return tasks
+
     def _open(self, row: RunRow, run: Run, *, is_new: bool) -> OpenRun:
-        history = StoredHistory(self._tx, self._services, row, is_new=is_new)
+        history = StoredHistory(self._tx, self._services, row, run, is_new=is_new)
         state = RunState(row.id, run, history, row.contact_id, row.account_id)
-        opened = self._runs[row.workspace_id, row.id] = OpenRun(row, state, history)
+        opened = self._runs[row.workspace_id, row.id] = OpenRun(row, state, history, run.tasks)
         return opened
 
     def _load_runs(self, keys: Collection[Id], lock: RowLock) -> None:
@@ -160,6 +178,8 @@ class Workset:
             for place, step in run.state.records.items():
                 inputs = None if step.inputs is None else dumps(step.inputs)
                 outputs = None if step.outputs is None else dumps(step.outputs)
+                if step.concealed or (step.outputs and step.outputs.get("concealed") is True):
+                    inputs, outputs = (seal(self._services.keyring, run.row, text) for text in (inputs, outputs))
                 times = step.started_at, step.finished_at
                 row = StepRow(*key, *place, step.number, step.type, step.status, *times, outputs, inputs)
                 (closed if inputs is None else opened).append(row)
@@ -182,6 +202,5 @@ def _update_header(run: OpenRun, now: int) -> bool:
     if state == row.state:
         return False
     row.state, row.status = state, run.state.run.status
-    if run.state.run.ended and row.finished_at is None:
-        row.finished_at = now
+    row.finished_at = (row.finished_at or now) if run.state.run.ended else None
     return True

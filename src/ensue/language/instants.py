@@ -60,3 +60,14 @@ def _nearest_zone(name: str) -> str:
     city = "/" + name.replace(" ", "_").casefold()
     by_city = sorted(zone for zone in _zone_names() if zone.casefold().endswith(city))
     return f" Did you mean '{by_city[0]}'?" if by_city else suggest(name, sorted(_zone_names()))
+
+
+def parse_local_time(text: str, zone: str) -> int:
+    """An ISO 8601 date or time. With no offset it is in `zone`, and a date alone is its midnight."""
+    try:
+        moment = datetime.fromisoformat(text.strip())
+        return from_datetime(moment if moment.tzinfo else moment.replace(tzinfo=load_zone(zone)))
+    except (ValueError, OverflowError):
+        raise ValueError(
+            f"{text[:60]!r} is not a time such as 2027-03-01, 2027-03-01 09:00 or 2027-03-01T09:00:00Z"
+        ) from None

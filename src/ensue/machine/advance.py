@@ -5,7 +5,7 @@ from typing import Any
 
 from ensue.definition.plan import ForEach, Paths, Plan, Step
 from ensue.language.errors import ExpressionError, Unavailable
-from ensue.machine import exits
+from ensue.machine import exits, replay
 from ensue.machine.messages import (
     Abort,
     Command,
@@ -14,6 +14,7 @@ from ensue.machine.messages import (
     ExitCandidate,
     Failed,
     Halt,
+    Replay,
     Signal,
     Start,
     StrandSignal,
@@ -24,18 +25,26 @@ from ensue.machine.state import TRIGGER, Mark, RunState, Strand
 from ensue.machine.steps import BODIES, ENTER, RESUME
 from ensue.machine.turn import StepError, Turn
 
+_QUEUED = {
+    "cap": "waiting for an earlier run to end (max_concurrent_runs)",
+    "line": "waiting behind deliveries that came before it",
+}
+
 
 def advance(plan: Plan, state: RunState, signal: Signal, now: int, may_go_on: Callable[[], bool]) -> list[Command]:
     """Apply a signal. The new state and step records are left in `state`; the commands say what is to be done.
 
     Once `may_go_on` says no, strands wait for their next turn, so that a long stretch of steps gives way to other runs.
     """
-    if state.run.ended:
+    if state.run.ended and not isinstance(signal, Replay):
         return []
     turn = Turn(plan, state, now)
     match signal:
         case Start():
             _start(turn, signal)
+        case Replay():
+            replay.reopen(state.run)
+            _set_out(turn, Mark(now, state.run.origin.seq))
         case Halt():
             turn.finish("halted", reason=signal.reason)
         case Abort():
@@ -52,17 +61,21 @@ def advance(plan: Plan, state: RunState, signal: Signal, now: int, may_go_on: Ca
 
 
 def _start(turn: Turn, signal: Start) -> None:
-    state, trigger = turn.state, turn.state.run.trigger
     record = turn.record(TRIGGER, "trigger", signal.payload)
     record.status, record.finished_at = "success", turn.now
-    root = Strand(state.id, trigger or turn.plan.entry, state.run.origin, leaving="next" if trigger else None)
+    _set_out(turn, turn.state.run.origin)
+
+
+def _set_out(turn: Turn, mark: Mark) -> None:
+    state, run = turn.state, turn.state.run
+    root = Strand(state.id, run.trigger or turn.plan.entry, mark, leaving="next" if run.trigger else None)
     state.strands[root.id] = root
-    exits.watch(turn)
-    state.run.capped = signal.queued
-    if signal.queued:
-        turn.park(root, "queue", reason="waiting for an earlier run to end (max_concurrent_runs)")
-    else:
+    if run.test is None:
+        exits.watch(turn)
+    if run.place is None:
         turn.agenda.append(root)
+    else:
+        turn.park(root, "queue", reason=_QUEUED[run.place])
 
 
 def _work(turn: Turn, may_go_on: Callable[[], bool]) -> None:
@@ -82,16 +95,21 @@ def _move(turn: Turn, strand: Strand) -> None:
         return
     if strand.leaving:
         step = turn.step_of(strand)
-        strand.step = _choose(turn, strand, step, getattr(step, strand.leaving))
+        strand.step = _choose(turn, strand, step, getattr(step, strand.leaving) or ())
         strand.leaving, strand.tries = None, 0
     if strand.step is None:
         _end_body(turn, strand)
     else:
         step = turn.step_of(strand)
-        ENTER[type(step)](turn, strand, step)
+        if not (turn.state.run.replays and replay.reuse(turn, strand, step)):
+            ENTER[type(step)](turn, strand, step)
 
 
 def _choose(turn: Turn, strand: Strand, step: Step, paths: Paths) -> str | None:
+    if any(path.condition for path in paths):
+        decided = turn.forced(step) or replay.path_taken(turn, strand, step)
+        if any(path.to == decided for path in paths):
+            return decided
     chosen, checks = None, []
     for path in paths:
         if path.condition is not None:
@@ -105,7 +123,7 @@ def _choose(turn: Turn, strand: Strand, step: Step, paths: Paths) -> str | None:
             break
     record = turn.state.records.get(TRIGGER if step.type == "trigger" else strand.place)
     if checks and record:
-        record.outputs = {**(record.outputs or {}), "paths": checks}
+        record.outputs = {**(record.outputs or {}), "paths": checks, "led_to": chosen}
     return chosen
 
 
@@ -114,6 +132,7 @@ def _resume(turn: Turn, strand: Strand, signal: StrandSignal) -> None:
         error, strand.recovering, strand.called = strand.recovering, None, None
         if isinstance(signal, Completed):
             strand.mark = strand.mark.join(signal.mark or strand.mark)
+            turn.close(strand, turn.step_of(strand), "error", {"error": error, "recovered": True})
             turn.leave(strand)
         elif isinstance(signal, Failed):
             _escalate(turn, strand, {**error, "message": f"{error['message']}; then {signal.message}"})
@@ -151,7 +170,7 @@ def _error(message: str, step: str | None, status: int | None = None) -> dict[st
 def _fail(turn: Turn, strand: Strand, error: dict[str, Any]) -> None:
     step = turn.step_of(strand)
     turn.close(strand, step, "error", {"error": error})
-    if step.on_error.mode == "continue":
+    if step.on_error.passes_over(error):
         turn.leave(strand)
     elif step.on_error.subroutine:
         turn.call_handler(strand, step.on_error.subroutine, error)

@@ -14,7 +14,8 @@ Shape = tuple[str, ...] | None  # the payload fields that something matches on; 
 
 def shapes(plan: Plan) -> set[tuple[str, Shape]]:
     """The events that a plan can listen for, and how it recognises them."""
-    listens = [*plan.exit_on, *(step.listen for step in plan.steps.values() if isinstance(step, WaitForEvent))]
+    waits = [step for step in plan.steps.values() if isinstance(step, WaitForEvent)]
+    listens = [*plan.exit_on, *(listen for step in waits for listen in step.listens)]
     return {(listen.event_name, None if listen.match is None else tuple(sorted(listen.match))) for listen in listens}
 
 
@@ -74,3 +75,8 @@ def listening_keys(listen: Listen, state: RunState, scope: Mapping[str, Any], no
     if listen.match is None:
         return _keys(listen.event_name, _pairs(state.contact_id, state.account_id, listening=True), values)
     return _keys(listen.event_name, subjects or ["*"], values)
+
+
+def latch_key(plan: Plan, state: RunState, name: str, scope: str | None) -> str:
+    owner = {"automation": plan.name, "workspace": ""}.get(scope or "run", state.id)
+    return _keys("", [f"latch {owner}"], [("name", name)])[0]

@@ -14,8 +14,9 @@ def watch(turn: Turn) -> None:
         try:
             keys = listening_keys(listen, state, Scope(turn.plan, state), turn.now)
         except (ValueError, Unavailable) as problem:
-            keys, trigger = [], state.records[TRIGGER]
-            trigger.outputs = {**(trigger.outputs or {}), f"exit_on {listen.event_name}": f"cannot fire: {problem}"}
+            keys = []
+            if trigger := state.records.get(TRIGGER):
+                trigger.outputs = {**(trigger.outputs or {}), f"exit_on {listen.event_name}": f"cannot fire: {problem}"}
         state.run.exits.append(Watch(keys, state.run.origin.seq))
     if state.run.exits:
         turn.commands.append(ListenForExit())

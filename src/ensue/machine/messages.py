@@ -19,8 +19,13 @@ class Occurrence(Struct, frozen=True):
 
 
 class Start(Struct, frozen=True):
+    """A run that needs a `place` enters no step until `Elapsed` says that it has one."""
+
     payload: dict[str, Any]
-    queued: bool = False  # it enters no step until `Elapsed` says that its automation's cap has room for it
+
+
+class Replay(Struct, frozen=True):
+    """Walk an ended run again from its start. Steps that were done are not done again."""
 
 
 class Halt(Struct, frozen=True):
@@ -79,7 +84,7 @@ class Resumed(Struct, frozen=True):
 
 
 StrandSignal = Elapsed | Arrived | Completed | Failed | Postponed | Resumed
-Signal = Start | Halt | Abort | ExitCandidate | StrandSignal
+Signal = Start | Replay | Halt | Abort | ExitCandidate | StrandSignal
 
 
 class Sleep(Struct, frozen=True):
@@ -111,6 +116,8 @@ class CallRun(Struct, frozen=True):
     automation: str
     inputs: dict[str, Any]
     wait: bool
+    latch: str | None = None
+    resume: str | None = None  # the run that this step called before a retry
 
 
 class Release(Struct, frozen=True):

@@ -5,7 +5,7 @@ from typing import Any
 
 from ensue.definition.plan import RECORD_NAMES, DoUntil, ForEach, Plan, Step, Trigger, WaitForEvent
 from ensue.language.errors import Unavailable
-from ensue.machine.state import TRIGGER, RunState, path_text
+from ensue.machine.state import TRIGGER, RunState, path_text, variable
 
 _STEP_PARTS = frozenset({"inputs", "input", "outputs", "output"})
 
@@ -95,6 +95,10 @@ class Scope(Mapping[str, Any]):
             return self._payload() if self._event is None else self._event
         if name == "inputs" and not self._plan.triggers:
             return self._payload()
+        if name == "vars":
+            return View(lambda variable_name: (self._state.inputs(variable(variable_name)) or {})["value"])
+        if name == "links":
+            return View(lambda key: self._state.history.link((key, self._path_of(self._plan.steps[key]))))
         if self._loops:
             loops = [self._plan.steps[key] for key in reversed(self._loops)]
             if name == "index":

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 RunStatus = Literal["running", "snoozed", "success", "error", "halted", "missed"]
 StepStatus = Literal["running", "success", "skipped", "error", "cancelled", "outcome_unknown"]
-Waiting = Literal["queue", "turn", "action", "postponed", "timer", "event", "children", "call", "data"]
+Waiting = Literal["queue", "turn", "action", "postponed", "timer", "event", "answer", "children", "call", "data"]
 Place = tuple[str, str]  # a step's key and its iteration path, such as "2.0"
 
 LIVE: tuple[RunStatus, ...] = ("running", "snoozed")
@@ -88,6 +88,15 @@ class Strand(Struct, omit_defaults=True):
         return self.step or "", path_text(self.path)
 
 
+class Trial(Struct, omit_defaults=True):
+    """What makes a run a test run. It never waits, and unless `real` it changes nothing outside itself."""
+
+    real: bool = False
+    force: dict[str, str] = {}  # by step: the branch, or in a graph the next step, to take
+    outputs: dict[str, dict[str, Any]] = {}  # by step: outputs to assume in place of doing it
+    contact: dict[str, Any] | None = None  # a subject that is not stored
+
+
 class Run(Struct, omit_defaults=True):
     origin: Mark
     trigger: str | None = None
@@ -98,7 +107,13 @@ class Run(Struct, omit_defaults=True):
     reason: str | None = None
     error: dict[str, Any] | None = None
     output: dict[str, Any] | None = None
-    capped: bool = False  # it has, or waits for, a place under its automation's cap
+    # It has, or waits for, a place: under its automation's cap, or in the line of deliveries that were kept.
+    place: Literal["cap", "line"] | None = None
+    latch: str | None = None  # the key of the latch that waits for it
+    test: Trial | None = None
+    private: bool = False  # its data is not kept once it has ended
+    replays: int = 0  # how often it has been walked again from the start, reusing the steps that were done
+    tasks: int = 0
     unknown: int = 0  # effects whose outcome nobody knows
 
     @property
@@ -116,6 +131,7 @@ class StepRecord(Struct):
     outputs: dict[str, Any] | None = None
     started_at: int = 0
     finished_at: int | None = None
+    concealed: bool = False
 
 
 class History(Protocol):
@@ -128,6 +144,10 @@ class History(Protocol):
     def items(self, body_id: str, start: int, count: int) -> list[Any]: ...
     def record(self, kind: str, payload: Mapping[str, Any]) -> Mapping[str, Any]: ...
     def zone(self) -> str: ...
+    def status(self, place: Place) -> str | None: ...
+    def link(self, place: Place) -> str: ...
+    def is_latched(self, key: str) -> bool: ...
+    def latched_runs(self, key: str) -> list[dict[str, Any]]: ...
 
 
 class RunState:
@@ -174,6 +194,11 @@ class RunState:
     def items(self, body_id: str, start: int, count: int) -> list[Any]:
         items = self.new_items.get(body_id)
         return self.history.items(body_id, start, count) if items is None else items[start : start + count]
+
+
+def variable(name: str) -> Place:
+    """A variable is kept like a step's record, which each change replaces."""
+    return "", name
 
 
 def path_text(path: tuple[int, ...]) -> str:

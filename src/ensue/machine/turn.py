@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Mapping
 from typing import Any
 
-from ensue.definition.plan import Plan, Step
+from ensue.definition.plan import ActionStep, Plan, Step
 from ensue.language.durations import parse_duration
 from ensue.language.errors import ExpressionError
 from ensue.machine.messages import CallRun, Command, Finished, Release, Sleep
@@ -40,7 +40,7 @@ class Turn:
         """Work out a step's inputs and begin its record."""
         inputs: dict[str, Any] = {}
         scope = self.scope(strand, step)
-        self.record(strand.place, step.type, inputs)
+        record = self.record(strand.place, step.type, inputs)
         for field, template in step.inputs:
             try:
                 value = inputs[field.name] = template.render(scope, self.now)
@@ -50,6 +50,8 @@ class Turn:
                 raise StepError(f"'{field.name}' {problem}")
             if value is None and field.default is not None:
                 inputs[field.name] = field.default
+        if isinstance(step, ActionStep) and step.action.conceals:
+            record.concealed = step.action.conceals(inputs)
         return inputs
 
     def record(self, place: Place, step_type: str, inputs: Any) -> StepRecord:
@@ -80,8 +82,20 @@ class Turn:
         self, strand: Strand, step: Step, outputs: dict[str, Any], by: str = "next", status: StepStatus = "success"
     ) -> None:
         """Close a step, and have the strand leave it by the paths that `by` names."""
-        self.close(strand, step, status, {**outputs, "error": None})
+        self.close(strand, step, status, {**outputs, "error": None} | ({} if by == "next" else {"branch": by}))
         self.leave(strand, by)
+
+    def earlier_inputs(self, strand: Strand) -> dict[str, Any]:
+        """In a run that is walked again, the inputs that this step had before."""
+        return (self.state.inputs(strand.place) if self.state.run.replays else None) or {}
+
+    def forced(self, step: Step) -> str | None:
+        test = self.state.run.test
+        return test.force.get(step.key) if test else None
+
+    def assumed(self, step: Step) -> dict[str, Any] | None:
+        test = self.state.run.test
+        return test.outputs.get(step.key) if test else None
 
     def leave(self, strand: Strand, by: str = "next") -> None:
         self.unpark(strand)
@@ -94,16 +108,16 @@ class Turn:
         self.state.strands[child.id] = child
         self.agenda.append(child)
 
-    def call(self, strand: Strand, automation: str, inputs: dict[str, Any], wait: bool) -> None:
-        self.park(strand, "call", reason=f"waiting for '{automation}'")
-        self.commands.append(CallRun(strand, automation, inputs, wait))
+    def call(self, command: CallRun) -> None:
+        self.park(command.strand, "call", reason=f"waiting for '{command.automation}'")
+        self.commands.append(command)
 
     def call_handler(self, strand: Strand, subroutine: str, error: dict[str, Any]) -> None:
         self.unpark(strand)
         self.forget_children(strand)
         strand.recovering = error
         inputs = {"error": error, "step": strand.step, "automation": self.plan.name, "run_id": self.state.id}
-        self.call(strand, subroutine, {**inputs, "trigger": self.state.inputs(TRIGGER)}, wait=True)
+        self.call(CallRun(strand, subroutine, {**inputs, "trigger": self.state.inputs(TRIGGER)}, wait=True))
 
     def forget_children(self, strand: Strand) -> None:
         """Cancel whatever still runs in the strand's body."""

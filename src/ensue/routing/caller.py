@@ -72,7 +72,7 @@ class Caller:
 
     async def body(self, model: type[T]) -> T:
         try:
-            return msgspec.convert(await self.json(), model)
+            return msgspec.convert(loads(await read_body(self.request, "request", MEGABYTE) or b"{}"), model)
         except msgspec.ValidationError as error:
             raise Invalid(f"The request is not valid: {error}") from error
 

@@ -244,3 +244,39 @@ class Timer(Row):
     rank: int
     kind: str
     data: str
+
+
+@stored_as("kept", "workspace_id automation_id event_seq")
+class Kept(Row):
+    """A delivery that came while its automation was off."""
+
+    workspace_id: int
+    automation_id: str
+    event_seq: int
+
+
+@stored_as(
+    "latched",
+    "workspace_id key run_id",
+    index("latched_live", "workspace_id key run_id", "status = 'running'"),
+    wide=True,
+)
+class Latched(Row):
+    """A run that a latch waits for."""
+
+    workspace_id: int
+    key: str
+    run_id: str
+    status: str
+    output: str
+
+
+@stored_as("usage", "workspace_id month automation_id shard")
+class Usage(Row):
+    """Tasks counted. Processes write to different shards, so that they do not queue for one row."""
+
+    workspace_id: int
+    month: str
+    automation_id: str
+    shard: int
+    tasks: int

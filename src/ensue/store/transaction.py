@@ -49,6 +49,12 @@ class Transaction:
         if rows:
             self._insert(rows, _overwriting(type(rows[0]), only))
 
+    def add(self, rows: Sequence[Row], column: str) -> None:
+        """Insert rows, or where the key exists, add to a column."""
+        if rows:
+            total = f"{column} = {rows[0].table.name}.{column} + excluded.{column}"
+            self._insert(rows, f" ON CONFLICT ({_names(rows[0].primary_key)}) DO UPDATE SET {total}")
+
     def insert_new(self, rows: Sequence[Row]) -> set[Key]:
         """Insert the rows that break no unique key, in the order given, and give their primary keys."""
         if not rows:
@@ -73,9 +79,12 @@ class Transaction:
         return self.dialect.try_lock(self._cursor, names, shared=shared)
 
     @contextmanager
-    def savepoint(self) -> Iterator[None]:
-        with self.connection.begin_nested():
+    def savepoint(self, *, keep: bool = True) -> Iterator[None]:
+        """What is written inside is undone on an error, and without `keep` in any case."""
+        with self.connection.begin_nested() as inner:
             yield
+            if not keep:
+                inner.rollback()
 
     def _insert(self, rows: Sequence[Row], ending: str) -> list[Key]:
         if not rows:

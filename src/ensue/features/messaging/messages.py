@@ -36,7 +36,8 @@ class MessageView(Struct):
 def record(context: Context, effect: Effect, status: str) -> None:
     status = "test_inbox" if effect.target == TEST_INBOX else _STATUSES[status]
     which = context.workspace_id, effect.about["id"], context.run.id, context.place[0], effect.about["contact_id"]
-    context.tx.upsert([Message(*which, status, context.tx.now, dumps(effect.request))])
+    content = dict.fromkeys(effect.request, "") if context.state.run.private else effect.request
+    context.tx.upsert([Message(*which, status, context.tx.now, dumps(content))])
 
 
 def messages(tx: Transaction, actor: Actor, paging: Paging, status: MessageStatus | None) -> Page[MessageView]:

@@ -26,7 +26,10 @@ def recipient(context: Context, inputs: Mapping[str, Any]) -> Recipient:
         address = email_address(parse_mailbox(inputs["to"]).address, "to")
         known = subjects.find_contact(context.tx, context.workspace_id, address)
         return Recipient(address, readable(known) if known else {})
-    contact = readable(_contact(context, inputs))
+    test = context.state.run.test
+    contact = (
+        test.contact if test and test.contact and not inputs.get("accountId") else readable(_contact(context, inputs))
+    )
     if not contact["email"]:
         raise Fault(f"there is no recipient: the contact '{contact['id']}' has no email address")
     return Recipient(contact["email"], contact)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ensue.definition import plan
-from ensue.machine.steps import action, call, condition, delay, do_until, fan_out, stop, wait
+from ensue.machine.steps import action, answer, call, condition, delay, do_until, fan_out, latch, stop, variables, wait
 
 # A strand reaches the step.
 ENTER: dict[type[plan.Step], Callable[..., None]] = {
@@ -16,7 +16,10 @@ ENTER: dict[type[plan.Step], Callable[..., None]] = {
     plan.ForEach: fan_out.enter_for_each,
     plan.Parallel: fan_out.enter_parallel,
     plan.Stop: stop.enter,
+    plan.SetVariable: variables.enter,
+    plan.WaitForAnswer: answer.enter,
     plan.WaitForEvent: wait.enter,
+    plan.WaitForLatch: latch.enter,
 }
 
 # A signal comes for a strand that waits at the step.
@@ -27,7 +30,9 @@ RESUME: dict[type[plan.Step], Callable[..., None]] = {
     plan.DoUntil: do_until.resume,
     plan.ForEach: fan_out.resume,
     plan.Parallel: fan_out.resume,
+    plan.WaitForAnswer: answer.resume,
     plan.WaitForEvent: wait.resume,
+    plan.WaitForLatch: latch.resume,
 }
 
 # A strand in the step's body has ended. The answer is the error with which the step fails, if it does.

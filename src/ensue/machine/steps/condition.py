@@ -11,6 +11,11 @@ def enter(turn: Turn, strand: Strand, step: ConditionStep) -> None:
         turn.complete(strand, step, {})
         return
     turn.record(strand.place, step.type, {"condition": step.condition.source})
+    if (forced := turn.forced(step)) in ("then", "else"):
+        turn.complete(
+            strand, step, {"result": forced == "then", "forced": True}, by="met" if forced == "then" else "not_met"
+        )
+        return
     verdict = step.condition.check(turn.scope(strand, step), turn.now)
     outputs = {"result": verdict.satisfied, "values": verdict.values, "absent": verdict.absent, "note": verdict.error}
     turn.complete(strand, step, outputs, by="met" if verdict.satisfied else "not_met")

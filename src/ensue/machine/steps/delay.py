@@ -1,14 +1,26 @@
-"""`delay`: pause for a duration."""
+"""`delay` and `snooze`: pause for a duration, or until a time."""
 
 from ensue.definition.plan import Delay
-from ensue.language.instants import format_instant
+from ensue.language.instants import format_instant, parse_local_time
 from ensue.machine.messages import Elapsed, StrandSignal
 from ensue.machine.state import Strand
-from ensue.machine.turn import Turn
+from ensue.machine.turn import StepError, Turn
+
+_LONGEST = "10 years"
 
 
 def enter(turn: Turn, strand: Strand, step: Delay) -> None:
-    turn.sleep(strand, "timer", turn.after(turn.open(strand, step)["duration"], turn.now))
+    inputs = turn.open(strand, step)
+    if "until" in inputs:
+        due = parse_local_time(inputs["until"], turn.state.history.zone())
+        if due > turn.after(_LONGEST, turn.now):
+            raise StepError(f"'until' is more than the limit of {_LONGEST} away")
+    else:
+        due = turn.after(inputs["duration"], turn.now)
+    if turn.state.run.test:
+        turn.complete(strand, step, {"until": format_instant(due), "skipped": True})
+    else:
+        turn.sleep(strand, "timer", max(due, turn.now))
 
 
 def resume(turn: Turn, strand: Strand, step: Delay, signal: StrandSignal) -> None:

@@ -41,11 +41,17 @@ def child_ended(
         _complete(turn, strand, step, rounds, satisfied=True)
     elif rounds.started == rounds.total:
         _complete(turn, strand, step, rounds, satisfied=False)
-    elif rounds.interval is not None:
+    elif rounds.interval is not None and not _is_pause_skipped(turn, strand, step, rounds):
         turn.sleep(strand, "timer", turn.after(rounds.interval, turn.now))
     else:
         _begin_round(turn, strand, step, rounds)
     return None
+
+
+def _is_pause_skipped(turn: Turn, strand: Strand, step: DoUntil, rounds: Children) -> bool:
+    """A test run never pauses, and a run that is walked again has paused before any round that it began."""
+    run, first = turn.state.run, (step.source or step.body or "", path_text((*strand.path, rounds.started)))
+    return run.test is not None or bool(run.replays and turn.state.history.status(first))
 
 
 def _begin_round(turn: Turn, strand: Strand, step: DoUntil, rounds: Children) -> None:

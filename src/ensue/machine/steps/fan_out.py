@@ -11,7 +11,10 @@ _STARTS_PER_TURN = 250
 
 
 def enter_for_each(turn: Turn, strand: Strand, step: ForEach) -> None:
+    earlier = turn.earlier_inputs(strand)
     inputs = turn.open(strand, step)
+    if isinstance(earlier.get("items"), list):  # what was done is known by position, so the list must not shift
+        inputs["items"] = earlier["items"]
     items = turn.state.new_items[strand.body_id] = inputs["items"]
     strand.children = Children(len(items), inputs["max_parallel"], race=inputs["wait"] == "first_to_complete")
     _continue(turn, strand, step)

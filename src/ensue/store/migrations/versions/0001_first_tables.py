@@ -154,6 +154,24 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("workspace_id", "body_id", "number"),
     )
     op.create_table(
+        "kept",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("automation_id", TEXT, nullable=False),
+        sa.Column("event_seq", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("workspace_id", "automation_id", "event_seq"),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "latched",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("key", TEXT, nullable=False),
+        sa.Column("run_id", TEXT, nullable=False),
+        sa.Column("status", TEXT, nullable=False),
+        sa.Column("output", TEXT, nullable=False),
+        sa.PrimaryKeyConstraint("workspace_id", "key", "run_id"),
+    )
+    _index("latched_live", "latched", ["workspace_id", "key", "run_id"], "status = 'running'")
+    op.create_table(
         "listeners",
         sa.Column("workspace_id", sa.BigInteger(), nullable=False),
         sa.Column("key", TEXT, nullable=False),
@@ -293,6 +311,16 @@ def upgrade() -> None:
     )
     _index("timers_by_time", "timers", ["due_at", "rank"])
     op.create_table(
+        "usage",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("month", TEXT, nullable=False),
+        sa.Column("automation_id", TEXT, nullable=False),
+        sa.Column("shard", sa.BigInteger(), nullable=False),
+        sa.Column("tasks", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("workspace_id", "month", "automation_id", "shard"),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
         "versions",
         sa.Column("workspace_id", sa.BigInteger(), nullable=False),
         sa.Column("automation_id", TEXT, nullable=False),
@@ -311,6 +339,8 @@ def upgrade() -> None:
         sa.Column("timezone", TEXT, nullable=False),
         sa.Column("key_check", TEXT, nullable=False),
         sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.Column("task_limit", sa.BigInteger(), nullable=True),
+        sa.Column("automation_limit", sa.BigInteger(), nullable=True),
         sa.PrimaryKeyConstraint("id"),
         sqlite_with_rowid=False,
     )

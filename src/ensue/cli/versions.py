@@ -1,0 +1,70 @@
+"""Commands for an automation's versions, and for usage."""
+
+from typing import Annotated
+
+import typer
+
+from ensue.cli.online import connected
+from ensue.cli.output import AsJson, print_json, print_table, say
+from ensue.cli.wording import brief
+
+commands = typer.Typer()
+_PANEL = "Versions and usage"
+
+
+def _path(name: str) -> str:
+    from ensue.client.client import segment
+
+    return f"/automations/{segment(name)}/versions"
+
+
+@commands.command(rich_help_panel=_PANEL)
+def versions(name: str, as_json: AsJson = False) -> None:
+    """List an automation's versions."""
+    with connected() as client:
+        found = list(client.each(_path(name)))
+    rows = ((each["number"], each["status"], each["created_at"], each["description"]) for each in found)
+    print_json({"data": found}) if as_json else print_table(("Version", "Status", "Saved", "Description"), rows, "")
+
+
+@commands.command(rich_help_panel=_PANEL)
+def diff(
+    name: str,
+    version: int,
+    to: Annotated[int | None, typer.Argument(help="The latest by default.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show what changed from one version to another."""
+    with connected() as client:
+        changes = client.request("GET", f"{_path(name)}/{version}/changes", to=to)
+    rows = ((c["kind"], c["step"], c["field"], brief(c["before"]), brief(c["after"])) for c in changes["data"])
+    print_json(changes) if as_json else print_table(("Change", "Step", "Field", "Before", "After"), rows, "No changes.")
+
+
+@commands.command(rich_help_panel=_PANEL)
+def activate(name: str, version: int, as_json: AsJson = False) -> None:
+    """Make a saved version, such as a draft, the one that new runs use."""
+    with connected() as client:
+        automation = client.request("POST", f"{_path(name)}/{version}/activate")
+    print_json(automation) if as_json else say(f"{automation['name']}: version {version} active")
+
+
+@commands.command(rich_help_panel=_PANEL)
+def revert(name: str, version: int, as_json: AsJson = False) -> None:
+    """Go back to an earlier version's document, as a new version."""
+    with connected() as client:
+        result = client.request("POST", f"{_path(name)}/{version}/revert")
+    print_json(result) if as_json else say(f"{result['automation']['name']}: version {result['version']} active")
+
+
+@commands.command(rich_help_panel=_PANEL)
+def usage(month: Annotated[str | None, typer.Option(help="Such as 2027-03.")] = None, as_json: AsJson = False) -> None:
+    """Show the tasks used in a month."""
+    with connected() as client:
+        used = client.request("GET", "/usage", month=month)
+    if as_json:
+        print_json(used)
+        return
+    limit = used["limits"]["tasks_per_month"]
+    say(f"{used['month']}: {used['tasks']:,} tasks" + ("" if limit is None else f" of {limit:,}"))
+    print_table(("Automation", "Tasks"), used["by_automation"].items(), "")

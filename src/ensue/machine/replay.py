@@ -1,0 +1,66 @@
+"""Walking a run again, for a retry or a restart: a step that was done is passed by its record."""
+
+from ensue.definition.plan import Parallel, Plan, Step
+from ensue.language.instants import parse_instant
+from ensue.machine.state import TRIGGER, Mark, Place, Run, Strand
+from ensue.machine.turn import Turn
+
+_DONE = ("success", "skipped", "outcome_unknown")
+
+
+def reopen(run: Run) -> None:
+    run.replays += 1
+    run.ended = run.reason = run.error = run.output = None
+    run.exits = []
+
+
+def reuse(turn: Turn, strand: Strand, step: Step) -> bool:
+    """Leave the step as it was left before, if it was done or its error dealt with."""
+    status = turn.state.history.status(strand.place)
+    outputs = (status and turn.state.outputs(strand.place)) or {}
+    was_handled = status == "error" and (outputs.get("recovered") or step.on_error.passes_over(outputs["error"]))
+    branch = outputs.get("branch", "next")
+    if not (status in _DONE or was_handled) or not (branch == "stop" or hasattr(step, branch)):
+        return False
+    if step.type in ("delay", "snooze", "wait_for_event") and status == "success":
+        floor = min(turn.now, parse_instant(outputs["until"])) if outputs.get("until") else 0
+        strand.mark = strand.mark.join(Mark(0, outputs.get("event_number", 0), floor))
+    turn.leave(strand, branch)
+    return True
+
+
+def path_taken(turn: Turn, strand: Strand, step: Step) -> str | None:
+    """Where a step led before. Its conditions may read records that have changed since."""
+    outputs = turn.state.run.replays and turn.state.outputs(TRIGGER if step.type == "trigger" else strand.place)
+    return outputs.get("led_to") if outputs else None
+
+
+def encloses(plan: Plan, outer: Place, inner: Place) -> bool:
+    return any(key == outer[0] for key, _ in plan.steps[inner[0]].within) and _leads(_numbers(outer), _numbers(inner))
+
+
+def is_beside(plan: Plan, one: Place, other: Place) -> bool:
+    """Whether two steps are in different items of one `for_each`, or different branches of one `parallel`."""
+    paths, depth = (_numbers(one), _numbers(other)), 0
+    for (key, body), (other_key, other_body) in zip(
+        plan.steps[one[0]].within, plan.steps[other[0]].within, strict=False
+    ):
+        container = plan.steps[key]
+        if key != other_key:
+            break
+        if isinstance(container, Parallel):
+            if body != other_body:
+                return True
+            continue
+        if paths[0][depth] != paths[1][depth]:
+            return container.type == "for_each"
+        depth += 1
+    return False
+
+
+def _numbers(place: Place) -> list[str]:
+    return place[1].split(".") if place[1] else []
+
+
+def _leads(start: list[str], whole: list[str]) -> bool:
+    return whole[: len(start)] == start
