@@ -1,5 +1,148 @@
-"""Commands."""
+"""Commands for lookup tables and field mappings."""
+
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 
+from ensue.cli.online import PANEL, connected, read_json
+from ensue.cli.output import AsJson, print_json, print_table, say
+
 commands = typer.Typer()
+lookups = typer.Typer(no_args_is_help=True, help="Read and change lookup tables.")
+mappings = typer.Typer(no_args_is_help=True, help="Import and list field mappings.")
+commands.add_typer(lookups, name="lookups", rich_help_panel=PANEL)
+commands.add_typer(mappings, name="mappings", rich_help_panel=PANEL)
+
+OfAutomation = Annotated[str | None, typer.Option(help="In this automation's scope, not the workspace's.")]
+OfContact = Annotated[str | None, typer.Option(help="In this contact's scope: an email, phone or id.")]
+OfAccount = Annotated[str | None, typer.Option(help="In this account's scope.")]
+
+
+def _request(method: str, *segments: str, body: Any = None, **query: Any) -> Any:
+    from ensue.client.client import segment
+
+    with connected() as client:
+        return client.request(method, "/" + "/".join(map(segment, segments)), body, **query)
+
+
+def _text(value: Any) -> str:
+    from ensue.language.jsoncodec import dumps
+
+    return value if isinstance(value, str) else dumps(value)
+
+
+@lookups.command("list")
+def list_entries(
+    table: Annotated[str | None, typer.Argument()] = None,
+    automation: OfAutomation = None,
+    contact: OfContact = None,
+    account: OfAccount = None,
+    as_json: AsJson = False,
+) -> None:
+    """List entries, of every table and scope unless one is named."""
+    with connected() as client:
+        found = list(client.each("/lookups", table=table, automation=automation, contact=contact, account=account))
+    if as_json:
+        print_json({"data": found})
+        return
+    rows = ((e["table"], e["scope"], e["owner"], e["key"], e["expires_at"], _text(e["value"])) for e in found)
+    print_table(("Table", "Scope", "Owner", "Key", "Expires", "Value"), rows, "No entries.")
+
+
+@lookups.command("get")
+def get_entry(
+    table: str,
+    key: str,
+    automation: OfAutomation = None,
+    contact: OfContact = None,
+    account: OfAccount = None,
+    reveal: Annotated[bool, typer.Option("--reveal", help="Show an encrypted value.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Print an entry's value."""
+    owner = {"automation": automation, "contact": contact, "account": account}
+    entry = _request("GET", "lookups", table, key, reveal=reveal, **owner)
+    print_json(entry) if as_json else say(_text(entry["value"]))
+
+
+@lookups.command("set")
+def set_entry(
+    table: str,
+    key: str,
+    value: str,
+    parse: Annotated[bool, typer.Option("--parse", help="VALUE is JSON, @file or -, not plain text.")] = False,
+    expires_in: Annotated[str | None, typer.Option(help="Such as '30 days'.")] = None,
+    encrypted: Annotated[bool, typer.Option("--encrypted", help="Encrypt the value.")] = False,
+    automation: OfAutomation = None,
+    contact: OfContact = None,
+    account: OfAccount = None,
+    as_json: AsJson = False,
+) -> None:
+    """Create or replace an entry."""
+    owner = {"automation": automation, "contact": contact, "account": account}
+    body = {
+        "value": read_json(value, "The value") if parse else value,
+        "expires_in": expires_in,
+        "encrypted": encrypted,
+    }
+    entry = _request("PUT", "lookups", table, key, body=body, **owner)
+    print_json(entry) if as_json else say(f"{table}: {key} is set in the {entry['scope']} scope")
+
+
+@lookups.command("delete")
+def delete_entry(
+    table: str,
+    key: str,
+    automation: OfAutomation = None,
+    contact: OfContact = None,
+    account: OfAccount = None,
+    as_json: AsJson = False,
+) -> None:
+    """Remove an entry."""
+    entry = _request("DELETE", "lookups", table, key, automation=automation, contact=contact, account=account)
+    print_json(entry) if as_json else say(f"{table}: {key} is deleted")
+
+
+@mappings.command("import")
+def import_mapping(
+    name: str,
+    file: Annotated[Path, typer.Argument(exists=True, dir_okay=False)],
+    encoding: Annotated[str, typer.Option(help="Such as cp1252 or utf-16.")] = "utf-8",
+    as_json: AsJson = False,
+) -> None:
+    """Create or replace a mapping from a CSV file with the columns source and target."""
+    mapping = _request("PUT", "mappings", name, body=file.read_bytes(), encoding=encoding)
+    _print_mapping(mapping, as_json)
+    if mapping["skipped_lines"] and not as_json:
+        say(f"Lines skipped for lacking a source or a target: {', '.join(map(str, mapping['skipped_lines']))}")
+
+
+@mappings.command("list")
+def list_mappings(as_json: AsJson = False) -> None:
+    """List mappings."""
+    with connected() as client:
+        found = list(client.each("/mappings"))
+    if as_json:
+        print_json({"data": found})
+        return
+    rows = ((mapping["name"], len(mapping["pairs"]), mapping["updated_at"]) for mapping in found)
+    print_table(("Name", "Pairs", "Updated"), rows, "No mappings yet. Try: ensue mappings import NAME FILE")
+
+
+@mappings.command("show")
+def show_mapping(name: str, as_json: AsJson = False) -> None:
+    """Print a mapping's pairs."""
+    _print_mapping(_request("GET", "mappings", name), as_json)
+
+
+@mappings.command("delete")
+def delete_mapping(name: str, as_json: AsJson = False) -> None:
+    """Remove a mapping."""
+    mapping = _request("DELETE", "mappings", name)
+    print_json(mapping) if as_json else say(f"{name}: deleted")
+
+
+def _print_mapping(mapping: dict[str, Any], as_json: bool) -> None:
+    rows = ((pair["source"], pair["target"]) for pair in mapping["pairs"])
+    print_json(mapping) if as_json else print_table(("Source", "Target"), rows, "")

@@ -50,7 +50,7 @@ class TokenSource:
             is_wanted = tokens != refused and tokens.scope == self._settings.get("scope")
             return tokens if is_wanted else await self.tokens(refused)
         renewal = _renewals[shared] = asyncio.create_task(self._renew(refused))
-        return await renewal
+        return await asyncio.shield(renewal)  # a refresh that is cut short may lose the new token
 
     async def has_moved_on(self, used: Tokens) -> bool:
         """Whether another caller's refresh may be what made these tokens fail."""

@@ -20,4 +20,5 @@ async def send(call: Call) -> dict[str, Any]:
     secret = call.secrets.get("signing_secret") or workspace_secret(call.services.keyring, call.due.workspace_id)
     request = http.encode(call)
     request.headers |= sign(secret, call.key, call.started_at // 1000, request.body or b"")
-    return await http.exchange(call, request)
+    response, body = await http.exchange(call, request)
+    return {"status": response.status, "body": body}
