@@ -73,8 +73,14 @@ async def test_an_encrypted_value_is_readable_by_later_steps_and_stored_nowhere_
     await world.advance("1 hour")
     assert world.bodies == [6]
     stored = await world.engine.read(lambda tx: [tx.execute(select(table)).all() for table in metadata.sorted_tables])
-    assert "HUNTER" not in str([list(map(tuple, rows)) for rows in stored])
+    assert [tuple(row) for rows in stored for row in rows if "HUNTER" in str(tuple(row))] == []
     assert "HUNTER" not in str([await world.run(), await world.listed("/lookups")])
+
+
+async def test_a_set_that_fails_on_another_input_does_not_record_the_value(world):
+    await world.apply(trigger(), lookup("set", value="hunter", encrypted=True, expires_in="{{trigger.absent}}"))
+    await world.send()
+    assert await world.statuses() == ["error"] and "hunter" not in str(await world.run())
 
 
 async def test_the_api_reaches_the_entries_that_steps_use(world):

@@ -170,10 +170,11 @@ LOOKUP_SET = Action(
     handler="ensue.features.data.lookup_steps:put",
     parameters=(
         *_ENTRY,
-        Field("value", "any", required=True),
         _EXPIRES_IN,
         Field("encrypted", "boolean", "Encrypt the value, and the records of the steps that set and get it."),
         Field("if_absent", "boolean", "Leave an existing entry as it is."),
+        # Last, so that a step that fails on another input has not yet put the value in its record.
+        Field("value", "any", required=True),
     ),
     outputs=(Field("created", "boolean", "There was no entry before."),),
     conceals=lambda inputs: bool(inputs.get("encrypted")),

@@ -111,7 +111,7 @@ def _view(tx: Transaction, keyring: Keyring, entry: LookupEntry, reveal: bool = 
         automation.name if automation else entry.owner or None,
         entry.key,
         HIDDEN if entry.is_encrypted and not reveal else lookups.value_of(keyring, entry),
-        entry.is_encrypted,
+        bool(entry.is_encrypted),
         None if entry.expires_at is None else format_instant(entry.expires_at),
         format_instant(entry.updated_at),
     )

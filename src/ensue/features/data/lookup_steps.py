@@ -40,7 +40,8 @@ def delete(context: Context, inputs: dict[str, Any]) -> dict[str, Any]:
 
 
 def _outputs(context: Context, entry: LookupEntry) -> dict[str, Any]:
-    return {"value": lookups.value_of(context.services.keyring, entry), "concealed": entry.is_encrypted}
+    is_concealed = bool(entry.is_encrypted)  # SQLite gives 1, and the engine asks for True
+    return {"value": lookups.value_of(context.services.keyring, entry), "concealed": is_concealed}
 
 
 def _address(context: Context, inputs: dict[str, Any]) -> Address:

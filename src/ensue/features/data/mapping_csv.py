@@ -10,11 +10,11 @@ from msgspec import Struct
 
 from ensue.catalog.fields import describe
 from ensue.core.errors import Invalid, TooLarge
-from ensue.core.identifiers import identifier
 
 MAX_PAIRS = 5000
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN = 50  # rows
+_NAME = re.compile(r"[^\x00-\x1f\x7f]{1,255}")
 _SOURCE = re.compile(r"(source|from)[\W_]*(field)?[\W_]*(name)?", re.I)
 _TARGET = re.compile(r"(target|destination|to)[\W_]*(field)?[\W_]*(name)?", re.I)
 
@@ -44,8 +44,9 @@ def read_pairs(content: bytes, encoding: str) -> tuple[list[Pair], list[int]]:
         if not source or not target:
             skipped.append(line)
             continue
-        identifier(source, f"source on line {line}")
-        earlier, earlier_line = by_target.setdefault(identifier(target, f"target on line {line}"), (source, line))
+        if not (_NAME.fullmatch(source) and _NAME.fullmatch(target)):
+            raise Invalid(f"The names on line {line} must each be one line of text, of at most 255 characters.")
+        earlier, earlier_line = by_target.setdefault(target, (source, line))
         if earlier != source:
             raise Invalid(f"Lines {earlier_line} and {line} give different sources for the target {describe(target)}.")
         if len(by_target) > MAX_PAIRS:
