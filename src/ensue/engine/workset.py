@@ -178,7 +178,7 @@ class Workset:
             for place, step in run.state.records.items():
                 inputs = None if step.inputs is None else dumps(step.inputs)
                 outputs = None if step.outputs is None else dumps(step.outputs)
-                if step.concealed or (step.outputs and step.outputs.get("concealed") is True):
+                if step.concealed or (step.outputs and step.outputs.get("concealed")):
                     inputs, outputs = (seal(self._services.keyring, run.row, text) for text in (inputs, outputs))
                 times = step.started_at, step.finished_at
                 row = StepRow(*key, *place, step.number, step.type, step.status, *times, outputs, inputs)

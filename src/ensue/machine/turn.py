@@ -41,6 +41,7 @@ class Turn:
         inputs: dict[str, Any] = {}
         scope = self.scope(strand, step)
         record = self.record(strand.place, step.type, inputs)
+        record.concealed = isinstance(step, ActionStep) and step.action.conceals is not None  # until it can be asked
         for field, template in step.inputs:
             try:
                 value = inputs[field.name] = template.render(scope, self.now)
