@@ -44,9 +44,7 @@ async def measure(label: str, database: str | None, size: int) -> None:
             for name, steps in FLOWS.items():
                 client.apply({"name": name, "steps": [START, *steps]}, on=True)
                 _, small, large = (seconds_for(client, name, count) for count in (10, size // 10, size))
-                print(
-                    f"{label}: {name}: {size // 10:,} in {small:.2f} s, {size:,} in {large:.2f} s: {large / small:.1f} times"
-                )
+                print(f"{label}: {name}: {small:.2f} s, and {large:.2f} s for {size:,}: {large / small:.1f} times")
 
 
 def main() -> None:

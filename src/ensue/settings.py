@@ -22,6 +22,7 @@ class Settings:
     secret_key: str | None = field(default=None, repr=False)
     smtp_url: str | None = field(default=None, repr=False)
     allow_hosts: tuple[str, ...] = ()
+    relay_domains: tuple[str, ...] = ()
     calls_per_host: int = 100
     calls_per_connection: int = 10
     calls_in_all: int = 2000
@@ -52,6 +53,7 @@ class Settings:
             secret_key=text("secret_key"),
             smtp_url=text("smtp_url"),
             allow_hosts=tuple((text("allow_hosts") or "").replace(",", " ").split()),
+            relay_domains=tuple((text("relay_domains") or "").lower().replace(",", " ").split()),
             calls_per_host=number("calls_per_host"),
             calls_per_connection=number("calls_per_connection"),
             calls_in_all=number("calls_in_all"),

@@ -8,7 +8,7 @@ from contextlib import contextmanager, nullcontext
 
 import pytest
 
-from ensue.engine.events import parse_event
+from ensue.core.events import parse_event
 from ensue.outbound.transports import Transports
 from ensue.store.dialect import StoreUnavailable
 from tests.support.mailserver import MailServer

@@ -21,7 +21,14 @@ START = "2027-03-01T09:00:00Z"
 
 class World:
     def __init__(self, home, database_url, receiver):
-        self.settings = Settings(home, database_url, api_key=KEY, allow_hosts=("127.0.0.1",))
+        self.settings = Settings(
+            home,
+            database_url,
+            api_key=KEY,
+            allow_hosts=("127.0.0.1",),
+            url="https://ensue.example",
+            relay_domains=("example.com",),
+        )
         self.catalog = CATALOG
         self.clock = VirtualClock(parse_instant(START))
         self.receiver = receiver

@@ -39,8 +39,8 @@ def create_app(engine: Engine) -> FastAPI:
     def document() -> dict[str, Any]:
         return describe(app, routers)
 
-    routers: list[Router] = [module.router for module in (events, automations, runs, records, admin)]
-    routers += [*map(resolve, ROUTERS), meta]
+    routers: list[Router] = list(map(resolve, ROUTERS))  # first, since a record's path would swallow theirs
+    routers += [*(module.router for module in (events, automations, runs, records, admin)), meta]
     for router in routers:
         app.include_router(router.routes)
         app.include_router(router.signed)

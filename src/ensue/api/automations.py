@@ -64,12 +64,12 @@ async def apply_automation(
     file: FileName = None,
 ) -> ApplyResult:
     """Apply a JSON or YAML document by its `name`. An unchanged one makes no new version."""
-    catalog = caller.services.catalog
+    services = caller.services
     source, plan = await _compile(caller, file, draft=draft)
 
     def apply(tx: Transaction, actor: Actor) -> ApplyResult:
-        applied = lifecycle.apply(tx, actor, catalog, source, plan, draft=draft, description=description)
-        automation = lifecycle.switch(tx, actor, catalog, source.value["name"], on=True) if on else applied.automation
+        applied = lifecycle.apply(tx, actor, services, source, plan, draft=draft, description=description)
+        automation = lifecycle.switch(tx, actor, services, source.value["name"], on=True) if on else applied.automation
         return ApplyResult(AutomationView.of(automation), applied.version, applied.changed)
 
     return await caller.write(apply)
@@ -87,18 +87,18 @@ async def get_automation(caller: Door, name: str) -> AutomationView:
 
 @router.post("/automations/{name}/on", Permission.MANAGE_AUTOMATIONS)
 async def turn_on(caller: Door, name: str) -> AutomationView:
-    return AutomationView.of(await caller.write(lifecycle.switch, caller.services.catalog, name, on=True))
+    return AutomationView.of(await caller.write(lifecycle.switch, caller.services, name, on=True))
 
 
 @router.post("/automations/{name}/off", Permission.MANAGE_AUTOMATIONS)
 async def turn_off(caller: Door, name: str) -> AutomationView:
     """Stop new enrolment. Runs under way go on."""
-    return AutomationView.of(await caller.write(lifecycle.switch, caller.services.catalog, name, on=False))
+    return AutomationView.of(await caller.write(lifecycle.switch, caller.services, name, on=False))
 
 
 @router.post("/automations/{name}/archive", Permission.MANAGE_AUTOMATIONS)
 async def archive_automation(caller: Door, name: str) -> AutomationView:
-    return AutomationView.of(await caller.write(lifecycle.archive, caller.services.catalog, name))
+    return AutomationView.of(await caller.write(lifecycle.archive, caller.services, name))
 
 
 @router.get("/automations/{name}/versions", Permission.READ)
@@ -114,13 +114,13 @@ async def get_version(caller: Door, name: str, number: VersionNumber) -> Version
 @router.post("/automations/{name}/versions/{number}/activate", Permission.MANAGE_AUTOMATIONS)
 async def activate_version(caller: Door, name: str, number: VersionNumber) -> AutomationView:
     """New runs use this version. Runs under way keep theirs."""
-    return AutomationView.of(await caller.write(lifecycle.activate, caller.services.catalog, name, number))
+    return AutomationView.of(await caller.write(lifecycle.activate, caller.services, name, number))
 
 
 @router.post("/automations/{name}/versions/{number}/revert", Permission.MANAGE_AUTOMATIONS)
 async def revert_to_version(caller: Door, name: str, number: VersionNumber) -> ApplyResult:
     """Make a new active version with this one's document."""
-    applied = await caller.write(lifecycle.revert, caller.services.catalog, name, number)
+    applied = await caller.write(lifecycle.revert, caller.services, name, number)
     return ApplyResult(AutomationView.of(applied.automation), applied.version, applied.changed)
 
 

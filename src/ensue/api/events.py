@@ -9,7 +9,7 @@ from ensue.automations import decisions
 from ensue.automations.decisions import DecisionView, EventView, Outcome
 from ensue.automations.filters import Filters
 from ensue.core.access import Permission
-from ensue.engine.events import MAX_BATCH_BYTES, MAX_EVENT_BYTES, parse_batch, parse_event
+from ensue.core.events import MAX_BATCH_BYTES, MAX_EVENT_BYTES, parse_batch, parse_event
 from ensue.language.jsoncodec import MAX_DEPTH
 from ensue.routing.caller import Door, Paged
 from ensue.routing.router import Router

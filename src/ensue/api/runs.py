@@ -15,8 +15,8 @@ from ensue.automations.runs import RunDetail, RunView, StepView
 from ensue.automations.starting import RunNow, TestRun
 from ensue.core.access import Permission
 from ensue.core.errors import Invalid
+from ensue.core.events import NewEvent
 from ensue.core.identifiers import identifier
-from ensue.engine.events import NewEvent
 from ensue.machine.state import Place, RunStatus, Trial
 from ensue.routing.caller import Caller, Door, Paged
 from ensue.routing.router import Router

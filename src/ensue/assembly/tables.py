@@ -1,9 +1,13 @@
 """Every table of this build."""
 
 import ensue.core.tables
+import ensue.features.audience.tables
+import ensue.features.audience.transfer.tables
 import ensue.features.data.tables
 import ensue.features.inbound.tables
+import ensue.features.messaging.deliverability.tables
 import ensue.features.messaging.tables
+import ensue.resend.tables
 import ensue.store.tables  # noqa: F401
 from ensue.store.schema import metadata
 

@@ -4,7 +4,7 @@ from msgspec import Struct
 from sqlalchemy import select
 
 from ensue.automations import readiness
-from ensue.catalog.declarations import Catalog, resolve
+from ensue.catalog.declarations import resolve
 from ensue.core.access import Actor
 from ensue.core.errors import NotFound, WrongState
 from ensue.core.workspaces import workspace
@@ -13,6 +13,7 @@ from ensue.definition.problems import InvalidDocument
 from ensue.definition.source import Source
 from ensue.engine.enrolment import release_kept
 from ensue.engine.registry import announce_change, compile_version
+from ensue.engine.services import Services
 from ensue.engine.timers import set_schedules
 from ensue.language.errors import suggest
 from ensue.language.jsoncodec import dumps, loads_stored
@@ -50,7 +51,7 @@ def find_version(tx: Transaction, automation: Automation, number: int | None) ->
 def apply(
     tx: Transaction,
     actor: Actor,
-    catalog: Catalog,
+    services: Services,
     source: Source,
     plan: Plan | None,
     *,
@@ -80,39 +81,39 @@ def apply(
         version, is_new = Version(*which, "draft", document, description, tx.now, actor.name), True
         tx.insert([version])
     if plan and not draft:
-        _activate(tx, catalog, automation, version, plan)
+        _activate(tx, services, automation, version, plan)
     return Applied(automation, version.number, is_new or not draft)
 
 
-def activate(tx: Transaction, actor: Actor, catalog: Catalog, name: str, number: int) -> Automation:
+def activate(tx: Transaction, actor: Actor, services: Services, name: str, number: int) -> Automation:
     announce_change(tx)
     automation = find(tx, actor, name)
     version = find_version(tx, automation, number)
-    _activate(tx, catalog, automation, version, compile_version(version, catalog))
+    _activate(tx, services, automation, version, compile_version(version, services.catalog))
     return automation
 
 
-def switch(tx: Transaction, actor: Actor, catalog: Catalog, name: str, on: bool) -> Automation:
+def switch(tx: Transaction, actor: Actor, services: Services, name: str, on: bool) -> Automation:
     """Off stops new enrolment; runs under way go on."""
     announce_change(tx)
     automation = find(tx, actor, name)
-    plan = _plan_to_turn_on(tx, catalog, automation) if on else None
+    plan = _plan_to_turn_on(tx, services, automation) if on else None
     automation.is_on = on
-    _save(tx, catalog, automation, plan)
+    _save(tx, services, automation, plan)
     return automation
 
 
-def revert(tx: Transaction, actor: Actor, catalog: Catalog, name: str, number: int) -> Applied:
+def revert(tx: Transaction, actor: Actor, services: Services, name: str, number: int) -> Applied:
     """Make a new active version with an earlier one's document, so that the history shows the step back."""
     version = find_version(tx, find(tx, actor, name), number)
-    source, plan = Source.of(loads_stored(version.document)), compile_version(version, catalog)
-    return apply(tx, actor, catalog, source, plan, description=f"Revert to version {number}")
+    source, plan = Source.of(loads_stored(version.document)), compile_version(version, services.catalog)
+    return apply(tx, actor, services, source, plan, description=f"Revert to version {number}")
 
 
-def _plan_to_turn_on(tx: Transaction, catalog: Catalog, automation: Automation) -> Plan:
+def _plan_to_turn_on(tx: Transaction, services: Services, automation: Automation) -> Plan:
     name = automation.name
     try:
-        plan = compile_version(find_version(tx, automation, automation.version), catalog)
+        plan = compile_version(find_version(tx, automation, automation.version), services.catalog)
     except InvalidDocument as invalid:
         raise WrongState(f"'{name}' cannot be on:\n{invalid}") from invalid
     if automation.status != "active":
@@ -120,42 +121,45 @@ def _plan_to_turn_on(tx: Transaction, catalog: Catalog, automation: Automation) 
     limit = workspace(tx, automation.workspace_id).automation_limit
     if limit is not None and plan.triggers and not automation.is_on:
         others = [row for row in tx.fetch(Automation, [(automation.workspace_id,)]) if row.is_on]
-        if sum(bool(compile_version(find_version(tx, row, row.version), catalog).triggers) for row in others) >= limit:
+        if (
+            sum(bool(compile_version(find_version(tx, row, row.version), services.catalog).triggers) for row in others)
+            >= limit
+        ):
             raise WrongState(
                 f"'{name}' cannot be on: the workspace has reached its limit of {limit} active automations."
             )
     return plan
 
 
-def archive(tx: Transaction, actor: Actor, catalog: Catalog, name: str) -> Automation:
+def archive(tx: Transaction, actor: Actor, services: Services, name: str) -> Automation:
     """Put an automation away. Its history stays, runs under way go on, and applying it again brings it back, off."""
     announce_change(tx)
     automation = find(tx, actor, name)
     automation.status, automation.is_on = "archived", False
-    _save(tx, catalog, automation, None)
+    _save(tx, services, automation, None)
     return automation
 
 
-def _activate(tx: Transaction, catalog: Catalog, automation: Automation, version: Version, plan: Plan) -> None:
+def _activate(tx: Transaction, services: Services, automation: Automation, version: Version, plan: Plan) -> None:
     ours = Version.table.update().filter_by(workspace_id=automation.workspace_id, automation_id=automation.id)
     tx.execute(ours.filter_by(status="active").values(status="inactive"))
     tx.execute(ours.filter_by(number=version.number).values(status="active"))
     tx.insert_new([EventShape(automation.workspace_id, name, dumps(fields)) for name, fields in shapes(plan)])
     automation.status, automation.version, automation.max_runs = "active", version.number, plan.max_runs
     automation.event_names = dumps(sorted({trigger.event_name for trigger in plan.triggers if trigger.event_name}))
-    _save(tx, catalog, automation, plan)
+    _save(tx, services, automation, plan)
 
 
-def _save(tx: Transaction, catalog: Catalog, automation: Automation, plan: Plan | None) -> None:
+def _save(tx: Transaction, services: Services, automation: Automation, plan: Plan | None) -> None:
     automation.updated_at = tx.now
     tx.upsert([automation])
     if plan and automation.is_on:
-        readiness.check(tx, catalog, automation.workspace_id, plan)
+        readiness.check(tx, services, automation.workspace_id, plan)
         if any(trigger.kind and trigger.kind.keeps for trigger in plan.triggers):
             release_kept(tx, automation.workspace_id, automation.id, tx.now)
     set_schedules(tx, automation, plan)
     live = plan.triggers if plan and automation.is_on else ()
-    for kind in catalog.triggers.values():
+    for kind in services.catalog.triggers.values():
         if kind.arm:
             resolve(kind.arm)(tx, automation, [trigger for trigger in live if trigger.kind is kind])
 

@@ -8,12 +8,14 @@ from ensue.catalog.fields import Field
 from ensue.core.errors import WrongState
 from ensue.core.tables import Connection
 from ensue.definition.plan import ActionStep, Call, Plan, Step, Trigger
+from ensue.engine.context import Readiness
 from ensue.engine.registry import compile_version
+from ensue.engine.services import Services
 from ensue.store.tables import Automation, Version
 from ensue.store.transaction import Transaction
 
 
-def check(tx: Transaction, catalog: Catalog, workspace_id: int, plan: Plan) -> None:
+def check(tx: Transaction, services: Services, workspace_id: int, plan: Plan) -> None:
     """Refuse with every reason, those in the automations that it calls included."""
     plans, reasons = {plan.name: plan}, list[str]()
     unchecked = [plan]
@@ -22,10 +24,10 @@ def check(tx: Transaction, catalog: Catalog, workspace_id: int, plan: Plan) -> N
         for step in current.steps.values():
             where = f"step '{step.key}'" + ("" if current is plan else f" of '{current.name}'")
             constants = {field.name: template.render({}, 0) for field, template in step.inputs if template.is_constant}
-            reasons += (f"{where}: {reason}" for reason in _against(tx, workspace_id, step, constants))
+            reasons += (f"{where}: {reason}" for reason in _against(tx, services, workspace_id, step, constants))
             called = [step.on_error.subroutine, constants.get("automation") if isinstance(step, Call) else None]
             for name in (name for name in called if name and name not in plans):
-                if (other := _active_plan(tx, catalog, workspace_id, name)) is None:
+                if (other := _active_plan(tx, services.catalog, workspace_id, name)) is None:
                     reasons.append(f"{where}: there is no active automation named '{name}' to call")
                 else:
                     unchecked.append(plans.setdefault(name, other))
@@ -33,7 +35,9 @@ def check(tx: Transaction, catalog: Catalog, workspace_id: int, plan: Plan) -> N
         raise WrongState("\n".join([f"'{plan.name}' cannot be on:", *reasons]))
 
 
-def _against(tx: Transaction, workspace_id: int, step: Step, constants: dict[str, Any]) -> Iterator[str]:
+def _against(
+    tx: Transaction, services: Services, workspace_id: int, step: Step, constants: dict[str, Any]
+) -> Iterator[str]:
     values: list[tuple[Field, Any]] = [
         (field, constants[field.name]) for field, _ in step.inputs if field.name in constants
     ]
@@ -49,7 +53,8 @@ def _against(tx: Transaction, workspace_id: int, step: Step, constants: dict[str
             elif connection.broken:
                 yield f"the connection '{value}' is broken: {connection.broken}"
     if isinstance(step, ActionStep) and step.action.ready:
-        yield from resolve(step.action.ready)(tx, workspace_id, constants)
+        varying = {field.name: template for field, template in step.inputs if not template.is_constant}
+        yield from resolve(step.action.ready)(Readiness(tx, services, workspace_id, constants, varying))
 
 
 def _active_plan(tx: Transaction, catalog: Catalog, workspace_id: int, name: str) -> Plan | None:

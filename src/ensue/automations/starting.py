@@ -10,13 +10,13 @@ from ensue.catalog.outcomes import Fault
 from ensue.core import subjects
 from ensue.core.access import Actor
 from ensue.core.errors import Invalid, NotFound, WrongState
+from ensue.core.events import NewEvent, parse_event
 from ensue.core.tables import Record
 from ensue.definition.controls import CONTROLS
 from ensue.definition.plan import Plan, Trigger
 from ensue.engine.calling import checked_inputs
 from ensue.engine.cycle import Cycle
 from ensue.engine.enrolment import new_run
-from ensue.engine.events import NewEvent, parse_event
 from ensue.engine.intake import as_sent
 from ensue.engine.registry import compile_version
 from ensue.language.errors import suggest

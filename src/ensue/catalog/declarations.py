@@ -28,9 +28,10 @@ class Action:
     parameters: tuple[Field, ...] = ()
     outputs: tuple[Field, ...] = ()
     open_outputs: bool = False  # it has outputs beyond those declared
+    may_stop: bool = False  # an output `stop: True` ends the run, or this item, as a `stop` step does
     is_task: bool = True  # each success counts as one task
     is_harmless: bool = False  # it changes nothing outside its run, so a test run does it for real
-    ready: str | None = None  # `ready(tx, workspace_id, constant_inputs)` gives the reasons against turning it on
+    ready: str | None = None  # `ready(readiness)` gives the reasons against turning it on
     # Whether a step with these inputs is stored sealed and shown as hidden. An output `concealed: True` asks the same.
     conceals: Callable[[dict[str, Any]], bool] | None = None
     one_of: tuple[tuple[str, ...], ...] = ()  # of each group of parameters, at least one must be given
@@ -93,6 +94,11 @@ class Feature:
     gates: tuple[Gate, ...] = ()
     connections: tuple[ConnectionKind, ...] = ()
     sweepers: tuple[str, ...] = ()  # import paths of what retention runs for its tables
+    # `eraser(tx, services, contact)` removes what it holds of a contact, and gives the runs that wrote to it.
+    erasers: tuple[str, ...] = ()
+    # By name in a scenario: `handler(tx, actor, services, fields)`. Each is a timeline item, and its plural a list.
+    scenario_items: Mapping[str, str] = field(default_factory=dict)
+    engagement: str | None = None  # `engagement(tx, run_row, step_key or None)` gives what `email.*` reads
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,6 +109,9 @@ class Catalog:
     connections: Mapping[str, ConnectionKind] = field(default_factory=dict)
     sweepers: tuple[str, ...] = ()
     triggers: Mapping[str, TriggerKind] = field(default_factory=dict)
+    erasers: tuple[str, ...] = ()
+    scenario_items: Mapping[str, str] = field(default_factory=dict)
+    engagement: str | None = None
 
     @classmethod
     def of(cls, features: Iterable[Feature]) -> "Catalog":
@@ -115,6 +124,9 @@ class Catalog:
             {kind.name: kind for feature in features for kind in feature.connections},
             tuple(sweeper for feature in features for sweeper in feature.sweepers),
             {kind.name: kind for feature in features for kind in feature.triggers},
+            tuple(eraser for feature in features for eraser in feature.erasers),
+            {name: handler for feature in features for name, handler in feature.scenario_items.items()},
+            next((feature.engagement for feature in features if feature.engagement), None),
         )
 
 

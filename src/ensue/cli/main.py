@@ -2,7 +2,7 @@
 
 import typer
 
-from ensue.cli import control, data, inbound, offline, online, server, versions
+from ensue.cli import contacts, control, data, domains, inbound, mail, moving, offline, online, server, versions
 
 app = typer.Typer(
     help="Ensue runs automations: an event or a schedule starts a durable run of steps.",
@@ -18,6 +18,10 @@ for commands in (
     versions.commands,
     inbound.commands,
     data.commands,
+    contacts.commands,
+    mail.commands,
+    domains.commands,
+    moving.commands,
 ):
     app.add_typer(commands)
 

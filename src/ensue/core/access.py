@@ -37,6 +37,8 @@ class Actor:
     workspace_id: int
     name: str  # as history shows it: a key's id, a run's id, "intake"
     role: str = "owner"
+    depth: int = 0  # where the actor is a run: the length of the chain of runs that ends with it
+    is_quiet: bool = False  # its changes emit no events, as in a baseline import
 
     def require(self, permission: Permission) -> None:
         if permission not in _GRANTS[self.role]:

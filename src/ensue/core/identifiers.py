@@ -10,6 +10,7 @@ from ensue.catalog.fields import describe
 from ensue.core.errors import Invalid
 
 MAX_IDENTIFIER = 255
+MAX_TAGS = 200
 _PHONE_PUNCTUATION = re.compile(r"[\s().-]")
 _PHONE = re.compile(r"\+?[0-9]{5,15}")
 
@@ -43,3 +44,9 @@ def phone_number(value: Any, name: str = "phone") -> str:
     if not _PHONE.fullmatch(digits):
         raise Invalid(f"'{name}' must be a phone number in text, such as \"+14155550134\", not {describe(value)}.")
     return digits
+
+
+def tag_list(value: Any, name: str = "tags") -> list[str]:
+    if len(value) > MAX_TAGS:
+        raise Invalid(f"'{name}' has more than the limit of {MAX_TAGS} tags.")
+    return list(dict.fromkeys(identifier(tag, name).strip() for tag in value))

@@ -4,7 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ensue.core.access import Actor
+from ensue.core.contact_events import contact_events
 from ensue.core.errors import NotFound, TooLarge
+from ensue.core.events import announce
 from ensue.core.tables import Record, Revision
 from ensue.language.jsoncodec import dumps, loads_stored
 from ensue.store.dialect import Conflict
@@ -34,37 +36,60 @@ def draft(tx: Transaction, workspace_id: int, kind: str, record_id: str, data: M
     return Record(workspace_id, kind, record_id, 1, handle, phone, *links, tx.now, tx.now, text)
 
 
-def create_missing(tx: Transaction, actor_name: str, drafts: Sequence[Record]) -> list[Record]:
+def create_missing(tx: Transaction, actor: Actor, drafts: Sequence[Record]) -> list[Record]:
     """Store the drafts whose id and handle are both free, and give those."""
     stored = tx.insert_new(drafts)
     created = [record for record in drafts if (record.workspace_id, record.kind, record.id) in stored]
-    _keep_revisions(tx, actor_name, created)
+    _note_changes(tx, actor, [(None, record) for record in created])
     return created
 
 
-def upsert(tx: Transaction, actor: Actor, kind: str, record_id: str, changes: Mapping[str, Any]) -> Record:
-    """Apply changes: null removes a field, and `properties` are merged one by one. No change makes no revision."""
-    current = tx.get(Record, actor.workspace_id, kind, record_id, lock="wait")
-    before = loads_stored(current.data) if current else {}
-    after = _merged(before, changes)
-    if changes.get("properties"):
-        after["properties"] = _merged(before.get("properties", {}), changes["properties"])
-    record = draft(tx, actor.workspace_id, kind, record_id, after)
-    if current is None:
-        if not create_missing(tx, actor.name, [record]):
-            raise Conflict(f"the {kind} '{record_id}' was created by another request")
-        return record
-    if record.data == current.data:
-        return current
+def revised(tx: Transaction, current: Record, changes: Mapping[str, Any]) -> Record:
+    """The next version of a record: null removes a field, and `properties` are merged one by one."""
+    record = draft(tx, current.workspace_id, current.kind, current.id, merged(loads_stored(current.data), changes))
     record.version, record.created_at = current.version + 1, current.created_at
-    tx.upsert([record])
-    _keep_revisions(tx, actor.name, [record])
+    return current if record.data == current.data else record
+
+
+def save_revised(tx: Transaction, actor: Actor, pairs: Sequence[tuple[Record, Record]]) -> None:
+    """Store next versions, each given after the locked record that it follows. No change makes no revision."""
+    changed = [(current, record) for current, record in pairs if record is not current]
+    tx.upsert([record for _, record in changed])
+    _note_changes(tx, actor, changed)
+
+
+def upsert(tx: Transaction, actor: Actor, kind: str, record_id: str, changes: Mapping[str, Any]) -> Record:
+    current = tx.get(Record, actor.workspace_id, kind, record_id, lock="wait")
+    if current is not None:
+        record = revised(tx, current, changes)
+        save_revised(tx, actor, [(current, record)])
+        return record
+    record = draft(tx, actor.workspace_id, kind, record_id, merged({}, changes))
+    if not create_missing(tx, actor, [record]):
+        raise Conflict(f"the {kind} '{record_id}' was created by another request")
     return record
 
 
-def _merged(before: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in {**before, **changes}.items() if value is not None}
+def remove(tx: Transaction, record: Record) -> None:
+    """Remove a record with all its revisions."""
+    for row_type in (Revision, Record):
+        tx.delete(row_type, [(record.workspace_id, record.kind, record.id)])
 
 
-def _keep_revisions(tx: Transaction, actor_name: str, records: Sequence[Record]) -> None:
-    tx.insert([Revision(r.workspace_id, r.kind, r.id, r.version, tx.now, actor_name, r.data) for r in records])
+def merged(before: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    after = {**before, **changes}
+    if changes.get("properties") is not None:
+        after["properties"] = _present({**before.get("properties", {}), **changes["properties"]})
+    return _present(after)
+
+
+def _present(fields: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def _note_changes(tx: Transaction, actor: Actor, pairs: Sequence[tuple[Record | None, Record]]) -> None:
+    tx.insert([Revision(r.workspace_id, r.kind, r.id, r.version, tx.now, actor.name, r.data) for _, r in pairs])
+    if not actor.is_quiet:
+        announce(
+            tx, actor, [event for old, new in pairs if new.kind == "contact" for event in contact_events(old, new)]
+        )

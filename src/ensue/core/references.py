@@ -25,7 +25,7 @@ def readable(record: Record) -> dict[str, Any]:
     """A record as references see it. A property is also reached by its name alone."""
     fields = fields_of(record)
     properties = fields.setdefault("properties", {})
-    return {**properties, **(_CONTACT_DEFAULTS if record.kind == "contact" else {}), **fields}
+    return {**properties, **(_CONTACT_DEFAULTS | {"tags": []} if record.kind == "contact" else {}), **fields}
 
 
 def read_record(

@@ -1,6 +1,7 @@
 """Contacts, accounts and locations: whom a run is about, and in which time zone."""
 
 from collections.abc import Collection, Mapping
+from itertools import groupby
 from typing import Any
 
 from sqlalchemy import select
@@ -9,7 +10,7 @@ from ensue.catalog.fields import Field, problems
 from ensue.core import records
 from ensue.core.access import Actor
 from ensue.core.errors import Invalid, NotFound, WrongState
-from ensue.core.identifiers import email_address, identifier, phone_number
+from ensue.core.identifiers import email_address, identifier, phone_number, tag_list
 from ensue.core.tables import Record
 from ensue.core.workspaces import workspace
 from ensue.language.instants import check_zone
@@ -25,6 +26,7 @@ CONTACT_FIELDS = (
     Field("first_name"),
     Field("last_name"),
     Field("unsubscribed", "boolean", "Opted out of all mail that is not transactional."),
+    Field("tags", "array", "Replaces the contact's tags."),
     _TIMEZONE,
     Field("account_id", "any", "The account that the contact belongs to."),
     Field("billing", "boolean", "Make this the account's billing contact."),
@@ -40,12 +42,12 @@ ACCOUNT_FIELDS = (
 )
 LOCATION_FIELDS = (Field("name"), _TIMEZONE, _PROPERTIES)
 
-_NORMAL_FORMS = {"email": email_address, "billing_email": email_address, "phone": phone_number}
+_NORMAL_FORMS = {"email": email_address, "billing_email": email_address, "phone": phone_number, "tags": tag_list}
 _BY_HANDLE = ("workspace_id", "kind", "handle")
 _BY_PHONE = ("workspace_id", "kind", "phone")
 
 
-def _checked(kind: str, fields: tuple[Field, ...], given: Mapping[str, Any]) -> dict[str, Any]:
+def checked(kind: str, fields: tuple[Field, ...], given: Mapping[str, Any]) -> dict[str, Any]:
     if found := problems(fields, given, closed=True):
         raise Invalid(f"The {kind} is not valid: {'; '.join(found)}")
     changes = dict(given)
@@ -57,7 +59,7 @@ def _checked(kind: str, fields: tuple[Field, ...], given: Mapping[str, Any]) -> 
 
 
 def upsert_contact(tx: Transaction, actor: Actor, given: Mapping[str, Any]) -> Record:
-    changes = _checked("contact", CONTACT_FIELDS, given)
+    changes = checked("contact", CONTACT_FIELDS, given)
     contact_id, is_billing = changes.pop("id", None), changes.pop("billing", None)
     email, phone = changes.get("email"), changes.get("phone")
     current = tx.get(Record, actor.workspace_id, "contact", contact_id) if contact_id else None
@@ -80,7 +82,7 @@ def upsert_contact(tx: Transaction, actor: Actor, given: Mapping[str, Any]) -> R
 
 
 def upsert_account(tx: Transaction, actor: Actor, account_id: str, given: Mapping[str, Any]) -> Record:
-    changes = _checked("account", ACCOUNT_FIELDS, given)
+    changes = checked("account", ACCOUNT_FIELDS, given)
     if email := changes.pop("billing_email", None):
         known = find_contact(tx, actor.workspace_id, email)
         contact = known or upsert_contact(tx, actor, {"email": email, "account_id": account_id})
@@ -91,7 +93,7 @@ def upsert_account(tx: Transaction, actor: Actor, account_id: str, given: Mappin
 
 
 def upsert_location(tx: Transaction, actor: Actor, location_id: str, given: Mapping[str, Any]) -> Record:
-    changes = _checked("location", LOCATION_FIELDS, given)
+    changes = checked("location", LOCATION_FIELDS, given)
     return records.upsert(tx, actor, "location", identifier(location_id, "id"), changes)
 
 
@@ -104,7 +106,7 @@ def _known_by(tx: Transaction, workspace_id: int, email: str | None, phone: str 
 
 
 def find_contact(tx: Transaction, workspace_id: int, handle: str) -> Record | None:
-    return _by_handles(tx, {(workspace_id, handle)}).get((workspace_id, handle))
+    return by_handles(tx, {(workspace_id, handle)}).get((workspace_id, handle))
 
 
 def named_contact(tx: Transaction, workspace_id: int, name: str) -> Record:
@@ -115,7 +117,7 @@ def named_contact(tx: Transaction, workspace_id: int, name: str) -> Record:
     return found
 
 
-def _by_handles(tx: Transaction, handles: Collection[tuple[int, str]]) -> dict[tuple[int, str], Record]:
+def by_handles(tx: Transaction, handles: Collection[tuple[int, str]]) -> dict[tuple[int, str], Record]:
     keys = [(workspace_id, "contact", handle) for workspace_id, handle in handles]
     by_phone = tx.fetch(Record, [key for key in keys if "@" not in key[2]], by=_BY_PHONE)
     found = {(c.workspace_id, c.phone or ""): c for c in sorted(by_phone, key=lambda c: c.id, reverse=True)}
@@ -126,11 +128,13 @@ def ensure_contacts(
     tx: Transaction, wanted: Mapping[tuple[int, str], Mapping[str, Any]]
 ) -> dict[tuple[int, str], Record]:
     """The contact for each workspace and handle. An unknown one is created with the given fields."""
-    found = _by_handles(tx, wanted)
+    found = by_handles(tx, wanted)
     missing = sorted(wanted.keys() - found.keys())  # in one order, so that two transactions cannot deadlock
     drafts = [records.draft(tx, key[0], "contact", new_id("con"), wanted[key]) for key in missing]
-    found |= {(c.workspace_id, c.handle or ""): c for c in records.create_missing(tx, "intake", drafts)}
-    return found | _by_handles(tx, wanted.keys() - found.keys())
+    for workspace_id, own in groupby(drafts, lambda draft: draft.workspace_id):
+        created = records.create_missing(tx, Actor(workspace_id, "intake"), list(own))
+        found |= {(workspace_id, contact.handle or ""): contact for contact in created}
+    return found | by_handles(tx, wanted.keys() - found.keys())
 
 
 def billing_contact(tx: Transaction, workspace_id: int, account_id: str) -> Record | None:

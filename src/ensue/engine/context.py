@@ -7,9 +7,10 @@ from typing import Any
 from ensue.catalog.declarations import Action
 from ensue.catalog.outcomes import Effect
 from ensue.core.access import Actor
+from ensue.core.events import NewEvent, emit
 from ensue.core.tables import Connection
-from ensue.engine.events import NewEvent, emit
 from ensue.engine.services import Services
+from ensue.language.templates import Template
 from ensue.machine.state import TRIGGER, Place, RunState
 from ensue.store.tables import Due, RunRow
 from ensue.store.transaction import Transaction
@@ -31,7 +32,7 @@ class Context:
 
     @property
     def actor(self) -> Actor:
-        return Actor(self.run.workspace_id, self.run.id)
+        return Actor(self.run.workspace_id, self.run.id, depth=self.run.depth + 1)
 
     @property
     def payload(self) -> Mapping[str, Any]:
@@ -65,3 +66,14 @@ class Call:
     response: Any = None
     # Runs a function in a transaction of its own, as for storing a refreshed token. Set before the sender is called.
     write: Callable[[Callable[[Transaction], Any]], Awaitable[Any]] = field(init=False, repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Readiness:
+    """One step of an automation that is to be on. An action's `ready` hook gives the reasons against that."""
+
+    tx: Transaction
+    services: Services
+    workspace_id: int
+    constants: Mapping[str, Any]
+    varying: Mapping[str, Template]  # the inputs that are known only in a run

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from ensue.catalog.declarations import resolve
 from ensue.catalog.outcomes import Fault
+from ensue.core.events import NewEvent
 from ensue.engine import upkeep
 from ensue.engine.committer import Committer, Outcome
 from ensue.engine.context import Call
 from ensue.engine.cycle import Cycle
 from ensue.engine.errands import Errand
-from ensue.engine.events import NewEvent
 from ensue.engine.lanes import CALLS_OUT
 from ensue.engine.metrics import Metrics
 from ensue.engine.services import Services

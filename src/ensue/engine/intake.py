@@ -7,8 +7,8 @@ from msgspec.structs import replace
 
 from ensue.core import subjects
 from ensue.core.errors import Invalid
+from ensue.core.events import NewEvent
 from ensue.core.tables import Record
-from ensue.engine.events import NewEvent
 from ensue.engine.services import Services
 from ensue.engine.work import Intake
 from ensue.language.jsoncodec import dumps, loads_stored

@@ -4,7 +4,7 @@ from typing import Any
 
 from sqlalchemy import bindparam, literal_column, select
 
-from ensue.engine.events import NewEvent, emit
+from ensue.core.events import NewEvent, emit
 from ensue.language.jsoncodec import dumps, loads_stored
 from ensue.machine.state import Run
 from ensue.store.ids import new_id

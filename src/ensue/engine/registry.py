@@ -7,6 +7,7 @@ from cachetools import LRUCache
 from sqlalchemy import select
 
 from ensue.catalog.declarations import Catalog
+from ensue.core.events import NewEvent
 from ensue.core.tables import Workspace
 from ensue.definition.compiler import compile_document
 from ensue.definition.plan import Plan
@@ -66,6 +67,10 @@ class Registry:
 
     def task_limit(self, workspace_id: int) -> int | None:
         return self._task_limits.get(workspace_id)
+
+    def hears(self, event: NewEvent) -> bool:
+        key = event.workspace_id, event.name
+        return key in self._by_event or key in self._shapes
 
     def shapes(self, workspace_id: int, event_name: str) -> Sequence[Shape]:
         return self._shapes.get((workspace_id, event_name), ())

@@ -6,10 +6,10 @@ from decimal import Decimal
 import msgspec
 from sqlalchemy import bindparam, select
 
+from ensue.core.events import NewEvent
 from ensue.definition.plan import Plan, Trigger
 from ensue.engine.enrolment import new_run
 from ensue.engine.errands import Errand
-from ensue.engine.events import NewEvent
 from ensue.engine.services import Services
 from ensue.engine.work import Ring
 from ensue.language.instants import format_instant
@@ -63,6 +63,7 @@ def ring(
     timers.sort(key=lambda timer: (timer.due_at, timer.rank))
     tx.delete(Timer, [(timer.workspace_id, timer.key) for timer in timers if timer.kind == "event"])
     emitted = [_decode_event(timer.data) for timer in timers if timer.kind == "event"]
+    emitted = [event for event in emitted if not event.if_heard or services.registry.hears(event)]
     ticks = [event for timer in timers if timer.kind == "schedule" and (event := _tick(tx, services, timer))]
     return emitted, ticks, [Errand.lease_out(tx, timer) for timer in timers if timer.kind == "errand"]
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from ensue.catalog.outcomes import Fault
+from ensue.core.events import NewEvent
 from ensue.engine.context import Call
-from ensue.engine.events import NewEvent
 from ensue.store.tables import Timer
 
 if TYPE_CHECKING:

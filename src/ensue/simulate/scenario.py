@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from ensue.assembly.features import CATALOG
 from ensue.catalog.fields import Field, problems
 from ensue.definition.problems import InvalidDocument, Problem
 from ensue.definition.source import MAX_DOCUMENT_BYTES, Source, read_source
@@ -21,6 +22,7 @@ _FIELDS = (
     Field("responses", "object"),
     Field("timeline", "array"),
     Field("expect", "object"),
+    *(Field(f"{name}s", "array") for name in CATALOG.scenario_items),
 )
 _EXPECTABLE = tuple(Field(name, "array") for name in ("effects", "runs", "decisions"))
 

@@ -3,6 +3,7 @@
 import asyncio
 import tempfile
 from collections.abc import Awaitable, Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -12,15 +13,16 @@ from ensue.assembly.engine import build_engine
 from ensue.assembly.features import CATALOG
 from ensue.automations import decisions, lifecycle, runs
 from ensue.automations.filters import Filters
+from ensue.catalog.declarations import resolve
 from ensue.core import connections, subjects, workspaces
 from ensue.core.access import Actor
 from ensue.core.errors import Invalid, Refused
+from ensue.core.events import check_size, parse_batch, parse_event
 from ensue.definition.compiler import compile_document
 from ensue.definition.source import Source
 from ensue.engine.clock import VirtualClock
 from ensue.engine.context import Call
 from ensue.engine.engine import Engine
-from ensue.engine.events import check_size, parse_batch, parse_event
 from ensue.language.durations import parse_duration
 from ensue.language.instants import format_instant, parse_instant
 from ensue.language.jsoncodec import dumps, loads_stored
@@ -52,7 +54,7 @@ def simulate(scenario: Source) -> Report:
 class Simulation:
     def __init__(self, scenario: Source, home: Path) -> None:
         self._scenario = scenario
-        self._settings = Settings(home, api_key="unused")
+        self._settings = Settings(home, api_key="unused", url="https://ensue.example", relay_domains=("*",))
         self._clock = VirtualClock(parse_instant(scenario.value["start"]))
         self._transports = Transports(ScriptedHttp(scenario.at("responses")), AcceptingSmtp())
         self._effects: list[dict[str, Any]] = []
@@ -68,6 +70,7 @@ class Simulation:
             "off": lambda name: self._switch(name, on=False),
             "restart": lambda _: self._restart(0),
             "downtime": self._downtime,
+            **{name: partial(self._feature_item, handler) for name, handler in CATALOG.scenario_items.items()},
         }
 
     async def play(self) -> Report:
@@ -78,6 +81,9 @@ class Simulation:
             await self._move(self._connections, scenario.at("connections"))
             for contact in parts(scenario.at("contacts")):
                 await self._move(self._contact, contact)
+            for name in CATALOG.scenario_items:
+                for item in parts(scenario.at(f"{name}s")):
+                    await self._move(self._moves[name], item)
             documents = [(entry, await self._save(entry)) for entry in parts(scenario.at("automations"))]
             for entry, name in documents:  # only now, since one may call another
                 await self._move(self._moves["on"], Source(name, entry.file, entry.position))
@@ -139,14 +145,14 @@ class Simulation:
         if isinstance(item.value, str):
             source = read_file(Path(item.file or "").parent / item.value)
         plan = compile_document(source, CATALOG)
-        await self._write(lifecycle.apply, CATALOG, source, plan)
+        await self._write(lifecycle.apply, self._engine.services, source, plan)
         return plan.name
 
     async def _apply(self, item: Source) -> None:
         await self._switch(Source(await self._save(item)), on=True)
 
     async def _switch(self, name: Source, on: bool) -> None:
-        await self._write(lifecycle.switch, CATALOG, str(name.value), on)
+        await self._write(lifecycle.switch, self._engine.services, str(name.value), on)
 
     async def _contact(self, item: Source) -> None:
         fields = {"account_id" if name == "accountId" else name: value for name, value in _object(item).items()}
@@ -155,6 +161,9 @@ class Simulation:
     async def _account(self, item: Source) -> None:
         fields = dict(_object(item))
         await self._write(subjects.upsert_account, fields.pop("id", None), fields)
+
+    async def _feature_item(self, handler: str, item: Source) -> None:
+        await self._write(resolve(handler), self._engine.services, _object(item))
 
     async def _connections(self, item: Source) -> None:
         for name in item.value or ():

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from ensue.core.events import check_size, parse_event
 from ensue.engine.context import Context
-from ensue.engine.events import check_size, parse_event
 
 
 def send_event(context: Context, inputs: dict[str, Any]) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """Stored field mappings, and `apply_mapping`."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import msgspec
@@ -9,7 +8,7 @@ from sqlalchemy import select
 from ensue.core.access import Actor
 from ensue.core.errors import NotFound, Refused
 from ensue.core.identifiers import identifier
-from ensue.engine.context import Context
+from ensue.engine.context import Context, Readiness
 from ensue.features.data.mapping_csv import Pair
 from ensue.features.data.tables import FieldMapping
 from ensue.language.errors import suggest
@@ -55,10 +54,10 @@ def apply(context: Context, inputs: dict[str, Any]) -> dict[str, Any]:
     return {"record": kept | mapped, "missing": [source for source in sources if source not in record]}
 
 
-def ready(tx: Transaction, workspace_id: int, constant_inputs: Mapping[str, Any]) -> list[str]:
+def ready(step: Readiness) -> list[str]:
     try:
-        if "mapping" in constant_inputs:
-            _find(tx, workspace_id, constant_inputs["mapping"])
+        if "mapping" in step.constants:
+            _find(step.tx, step.workspace_id, step.constants["mapping"])
     except Refused as refusal:
         return [str(refusal)]
     return []

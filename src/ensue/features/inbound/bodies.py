@@ -8,7 +8,7 @@ from starlette.datastructures import Headers
 from starlette.formparsers import MultiPartException, MultiPartParser
 
 from ensue.core.errors import Invalid
-from ensue.engine.events import check_size
+from ensue.core.events import check_size
 from ensue.language.jsoncodec import JsonError, loads
 
 _MAX_FIELDS = 1000

@@ -3,8 +3,8 @@
 from hashlib import sha256
 from typing import Any
 
+from ensue.core.events import NewEvent, account_named
 from ensue.core.identifiers import email_address
-from ensue.engine.events import NewEvent, account_named
 from ensue.machine.correlation import value_at
 from ensue.store.ids import new_id
 

@@ -7,8 +7,8 @@ from typing import Any
 from fastapi import Request, Response
 
 from ensue.automations.results import Result, await_result
+from ensue.core.events import MAX_EVENT_BYTES, NewEvent, check_size
 from ensue.engine.engine import Engine
-from ensue.engine.events import MAX_EVENT_BYTES, NewEvent, check_size
 from ensue.features.inbound import signatures
 from ensue.features.inbound.addresses import Address, Directory
 from ensue.features.inbound.bodies import gather, read_payload

@@ -8,8 +8,10 @@ from fastapi import Request, Response
 from ensue.automations.answers import InvalidAnswers, Question, answer_by_link, question
 from ensue.core.errors import WrongState
 from ensue.engine.engine import Engine
-from ensue.features.inbound.pages.layout import notice, page, posted, render, typed
+from ensue.features.inbound.pages import render
+from ensue.features.inbound.pages.posts import posted, typed
 from ensue.routing.caller import RunningEngine
+from ensue.routing.pages import notice, page
 
 _DECISIONS = {"approve": True, "reject": False}
 _NOT_OPEN = {

@@ -12,11 +12,13 @@ from ensue.core.keyring import Keyring
 from ensue.features.inbound.addresses import Address, Directory
 from ensue.features.inbound.checks import milliseconds
 from ensue.features.inbound.deliveries import delivery
-from ensue.features.inbound.pages.layout import notice, page, posted, render, typed
+from ensue.features.inbound.pages import render
+from ensue.features.inbound.pages.posts import posted, typed
 from ensue.language.jsoncodec import dumps, loads_stored
 from ensue.language.values import to_text
 from ensue.machine.state import LIVE
 from ensue.routing.caller import RunningEngine
+from ensue.routing.pages import notice, page
 
 MAX_MESSAGE = 4000
 MAX_HISTORY = 20

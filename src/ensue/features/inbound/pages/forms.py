@@ -8,13 +8,15 @@ from fastapi import Request, Response
 
 from ensue.catalog.forms import read_form
 from ensue.core.errors import Invalid
+from ensue.core.events import account_named
 from ensue.core.identifiers import email_address
-from ensue.engine.events import account_named
 from ensue.features.inbound.addresses import Address, Directory
 from ensue.features.inbound.deliveries import delivery
-from ensue.features.inbound.pages.layout import notice, page, posted, render, typed
+from ensue.features.inbound.pages import render
+from ensue.features.inbound.pages.posts import posted, typed
 from ensue.language.jsoncodec import dumps
 from ensue.routing.caller import RunningEngine
+from ensue.routing.pages import notice, page
 
 
 @page

@@ -8,8 +8,8 @@ import msgspec
 
 from ensue.catalog.fields import describe
 from ensue.core.errors import Refused
+from ensue.core.events import NewEvent, check_size, emit
 from ensue.core.keyring import Keyring
-from ensue.engine.events import NewEvent, check_size, emit
 from ensue.features.inbound.deliveries import delivery, id_at
 from ensue.features.inbound.tables import Poll, PolledRecord
 from ensue.language.instants import format_instant

@@ -59,6 +59,24 @@ def upgrade() -> None:
     )
     _index("automations_by_name", "automations", ["workspace_id", "name"], unique=True)
     op.create_table(
+        "collector_buckets",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("name", TEXT, nullable=False),
+        sa.Column("added", sa.BigInteger(), nullable=False),
+        sa.Column("taken", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("workspace_id", "name"),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "collector_items",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("bucket", TEXT, nullable=False),
+        sa.Column("number", sa.BigInteger(), nullable=False),
+        sa.Column("size", sa.BigInteger(), nullable=False),
+        sa.Column("value", TEXT, nullable=False),
+        sa.PrimaryKeyConstraint("workspace_id", "bucket", "number"),
+    )
+    op.create_table(
         "connections",
         sa.Column("workspace_id", sa.BigInteger(), nullable=False),
         sa.Column("name", TEXT, nullable=False),
@@ -146,6 +164,14 @@ def upgrade() -> None:
     _index("events_by_contact", "events", ["workspace_id", "contact_id", "seq"], "contact_id IS NOT NULL")
     _index("events_by_id", "events", ["workspace_id", "id"])
     op.create_table(
+        "field_mappings",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("name", TEXT, nullable=False),
+        sa.Column("pairs", TEXT, nullable=False),
+        sa.Column("updated_at", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("workspace_id", "name"),
+    )
+    op.create_table(
         "items",
         sa.Column("workspace_id", sa.BigInteger(), nullable=False),
         sa.Column("body_id", TEXT, nullable=False),
@@ -182,6 +208,30 @@ def upgrade() -> None:
         sqlite_with_rowid=False,
     )
     op.create_table(
+        "lookup_entries",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("table_name", TEXT, nullable=False),
+        sa.Column("scope", TEXT, nullable=False),
+        sa.Column("owner", TEXT, nullable=False),
+        sa.Column("key", TEXT, nullable=False),
+        sa.Column("value", TEXT, nullable=False),
+        sa.Column("is_encrypted", sa.Boolean(), nullable=False),
+        sa.Column("expires_at", sa.BigInteger(), nullable=True),
+        sa.Column("updated_at", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("workspace_id", "table_name", "scope", "owner", "key"),
+    )
+    _index("lookup_entries_by_expiry", "lookup_entries", ["workspace_id", "expires_at"], "expires_at IS NOT NULL")
+    op.create_table(
+        "memberships",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("segment_id", TEXT, nullable=False),
+        sa.Column("contact_id", TEXT, nullable=False),
+        sa.Column("at", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("workspace_id", "segment_id", "contact_id"),
+        sqlite_with_rowid=False,
+    )
+    _index("memberships_by_contact", "memberships", ["workspace_id", "contact_id"])
+    op.create_table(
         "messages",
         sa.Column("workspace_id", sa.BigInteger(), nullable=False),
         sa.Column("id", TEXT, nullable=False),
@@ -194,6 +244,57 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("workspace_id", "id"),
     )
     _index("messages_by_status", "messages", ["workspace_id", "status", "id"])
+    op.create_table(
+        "oauth_grants",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("id", TEXT, nullable=False),
+        sa.Column("sealed", TEXT, nullable=True),
+        sa.Column("leased_until", sa.BigInteger(), nullable=False),
+        sa.Column("updated_at", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("workspace_id", "id"),
+    )
+    op.create_table(
+        "passages",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("contact_id", TEXT, nullable=False),
+        sa.Column("automation_id", TEXT, nullable=False),
+        sa.Column("step", TEXT, nullable=False),
+        sa.Column("run_id", TEXT, nullable=False),
+        sa.Column("passed_at", sa.BigInteger(), nullable=False),
+        sa.Column("arrived_at", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("workspace_id", "contact_id", "automation_id", "step"),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "polled_records",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("poll_id", TEXT, nullable=False),
+        sa.Column("record", TEXT, nullable=False),
+        sa.Column("content", TEXT, nullable=False),
+        sa.PrimaryKeyConstraint("workspace_id", "poll_id", "record"),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "polls",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("automation_id", TEXT, nullable=False),
+        sa.Column("trigger_key", TEXT, nullable=False),
+        sa.Column("kind", TEXT, nullable=False),
+        sa.Column("id", TEXT, nullable=False),
+        sa.Column("subject", TEXT, nullable=False),
+        sa.Column("settings", TEXT, nullable=True),
+        sa.Column("has_baseline", sa.Boolean(), nullable=False),
+        sa.Column("cursor", TEXT, nullable=False),
+        sa.Column("progress", TEXT, nullable=True),
+        sa.Column("polled_at", sa.BigInteger(), nullable=True),
+        sa.Column("next_at", sa.BigInteger(), nullable=True),
+        sa.Column("records", sa.BigInteger(), nullable=False),
+        sa.Column("events", sa.BigInteger(), nullable=False),
+        sa.Column("failures", sa.BigInteger(), nullable=False),
+        sa.Column("error", TEXT, nullable=True),
+        sa.Column("skipped", TEXT, nullable=False),
+        sa.PrimaryKeyConstraint("workspace_id", "automation_id", "trigger_key"),
+    )
     op.create_table(
         "records",
         sa.Column("workspace_id", sa.BigInteger(), nullable=False),
@@ -261,6 +362,16 @@ def upgrade() -> None:
         sqlite_with_rowid=False,
     )
     op.create_table(
+        "segments",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("id", TEXT, nullable=False),
+        sa.Column("name", TEXT, nullable=False),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("workspace_id", "id"),
+        sqlite_with_rowid=False,
+    )
+    _index("segments_by_name", "segments", ["workspace_id", "name"], unique=True)
+    op.create_table(
         "shapes",
         sa.Column("workspace_id", sa.BigInteger(), nullable=False),
         sa.Column("event_name", TEXT, nullable=False),
@@ -300,6 +411,19 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("workspace_id", "id"),
     )
     op.create_table(
+        "suppressions",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("address", TEXT, nullable=False),
+        sa.Column("id", TEXT, nullable=False),
+        sa.Column("email", TEXT, nullable=True),
+        sa.Column("origin", TEXT, nullable=False),
+        sa.Column("source_id", TEXT, nullable=True),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("workspace_id", "address"),
+        sqlite_with_rowid=False,
+    )
+    _index("suppressions_by_id", "suppressions", ["workspace_id", "id"])
+    op.create_table(
         "timers",
         sa.Column("workspace_id", sa.BigInteger(), nullable=False),
         sa.Column("key", TEXT, nullable=False),
@@ -310,6 +434,29 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("workspace_id", "key"),
     )
     _index("timers_by_time", "timers", ["due_at", "rank"])
+    op.create_table(
+        "topic_choices",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("address", TEXT, nullable=False),
+        sa.Column("topic_id", TEXT, nullable=False),
+        sa.Column("subscribed", sa.Boolean(), nullable=False),
+        sa.Column("at", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("workspace_id", "address", "topic_id"),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "topics",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("id", TEXT, nullable=False),
+        sa.Column("name", TEXT, nullable=False),
+        sa.Column("description", TEXT, nullable=True),
+        sa.Column("is_opt_out", sa.Boolean(), nullable=False),
+        sa.Column("is_public", sa.Boolean(), nullable=False),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("workspace_id", "id"),
+        sqlite_with_rowid=False,
+    )
+    _index("topics_by_name", "topics", ["workspace_id", "name"], unique=True)
     op.create_table(
         "usage",
         sa.Column("workspace_id", sa.BigInteger(), nullable=False),

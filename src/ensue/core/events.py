@@ -1,11 +1,13 @@
 """An event on its way in: what a sender may say, and the checks on it."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from msgspec import Struct
 
 from ensue.catalog.declarations import Catalog
 from ensue.catalog.fields import describe, problems
+from ensue.core.access import Actor
 from ensue.core.errors import Invalid, Refused, TooLarge
 from ensue.core.identifiers import email_address, identifier, phone_number
 from ensue.language.errors import suggest
@@ -35,6 +37,7 @@ class NewEvent(Struct, omit_defaults=True):
     depth: int = 0
     only: tuple[str, str] | None = None  # the automation and trigger that it is for, where it is not for all
     keys: list[str] = []  # correlation keys of its own, beside those of its subject and payload
+    if_heard: bool = False  # it is stored only if some automation starts on it or listens for it
 
 
 def parse_event(given: Any, workspace_id: int, catalog: Catalog) -> NewEvent:
@@ -92,4 +95,18 @@ def parse_batch(given: Any, workspace_id: int, catalog: Catalog) -> list[NewEven
 
 def emit(tx: Transaction, event: NewEvent) -> None:
     """Commit an event with the change that caused it. The next transactions take such events in first, in order."""
-    tx.insert([Timer(event.workspace_id, new_id("emit"), tx.now, next_rank(), "event", dumps(event))])
+    tx.insert([_outgoing(tx, event)])
+
+
+def announce(tx: Transaction, actor: Actor, changes: Sequence[tuple[str, str, dict[str, Any]]]) -> None:
+    """Emit built-in events about contacts, each given as its name, the contact's id and its payload."""
+    rows = []
+    for name, contact_id, payload in () if actor.is_quiet else changes:
+        event = NewEvent(actor.workspace_id, name, new_id("evt"), {"contactId": contact_id, **payload}, if_heard=True)
+        event.contact_id, event.cause, event.depth = contact_id, actor.name if actor.depth else None, actor.depth
+        rows.append(_outgoing(tx, event))
+    tx.insert(rows)
+
+
+def _outgoing(tx: Transaction, event: NewEvent) -> Timer:
+    return Timer(event.workspace_id, new_id("emit"), tx.now, next_rank(), "event", dumps(event))

@@ -1,21 +1,18 @@
-"""Rendering a page, and reading the form that it posts."""
+"""The pages that signed links open: one layout, with no script and nothing from outside."""
 
 from base64 import b64encode
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable
 from functools import wraps
 from hashlib import sha256
 from importlib.resources import files
 from typing import Any, ParamSpec
 
-from fastapi import Request, Response
+from fastapi import Response
 from fastapi.responses import HTMLResponse
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from ensue.core.errors import NotFound, Refused, TooLarge
-from ensue.engine.events import MAX_EVENT_BYTES
-from ensue.features.inbound.bodies import read_payload
 from ensue.language.jsoncodec import JsonError
-from ensue.routing.caller import read_body
 from ensue.store.dialect import Conflict, StoreUnavailable
 
 P = ParamSpec("P")
@@ -32,23 +29,33 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "X-Robots-Tag": "noindex",
 }
-_templates = Environment(
-    loader=PackageLoader(_PACKAGE),
-    autoescape=True,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-    auto_reload=False,
-)
 
 
-def render(template: str, title: str, description: str | None, status: int = 200, **values: Any) -> Response:
-    html = _templates.get_template(template).render(title=title, description=description, style=_STYLE, **values)
-    return HTMLResponse(html, status, _HEADERS)
+class Pages:
+    """The templates in one package's `templates` folder. They extend `layout.html`."""
+
+    def __init__(self, package: str) -> None:
+        self._templates = Environment(
+            loader=ChoiceLoader([PackageLoader(package), PackageLoader(_PACKAGE)]),
+            autoescape=True,
+            undefined=StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+            auto_reload=False,
+        )
+
+    def render(self, template: str, title: str, description: str | None, status: int = 200, **values: Any) -> Response:
+        html = self._templates.get_template(template).render(
+            title=title, description=description, style=_STYLE, **values
+        )
+        return HTMLResponse(html, status, _HEADERS)
+
+
+_OWN = Pages(_PACKAGE)
 
 
 def notice(title: str, text: str, status: int = 200) -> Response:
-    return render("notice.html", title, None, status, text=text)
+    return _OWN.render("notice.html", title, None, status, text=text)
 
 
 def page(endpoint: Callable[P, Awaitable[Response]]) -> Callable[P, Awaitable[Response]]:
@@ -66,12 +73,3 @@ def page(endpoint: Callable[P, Awaitable[Response]]) -> Callable[P, Awaitable[Re
             return notice("Not available just now", "Reload this page in a moment.", 503)
 
     return answering
-
-
-async def posted(request: Request) -> dict[str, Any]:
-    return await read_payload(request.headers, await read_body(request, "form", MAX_EVENT_BYTES))
-
-
-def typed(given: Mapping[str, Any]) -> dict[str, str]:
-    """What can be put back into the inputs."""
-    return {name: value for name, value in given.items() if isinstance(value, str)}

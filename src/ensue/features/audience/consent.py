@@ -1,0 +1,52 @@
+"""Whether an address may be mailed, and a person's own changes to that."""
+
+from ensue.core import records, subjects
+from ensue.core.access import Actor
+from ensue.core.keyring import Keyring
+from ensue.core.tables import Record
+from ensue.features.audience import suppressions, topics
+from ensue.features.audience.tables import Topic
+from ensue.store.transaction import Transaction
+
+
+def objection(
+    tx: Transaction,
+    keyring: Keyring,
+    workspace_id: int,
+    email: str,
+    *,
+    contact_id: str | None = None,
+    topic_id: str | None = None,
+    transactional: bool = False,
+) -> str | None:
+    """The reason not to send: contact_deleted, suppressed, unsubscribed or opted_out."""
+    # By id as well, since the address may have changed after the mail was written.
+    named = tx.get(Record, workspace_id, "contact", contact_id) if contact_id else None
+    if contact_id and named is None:
+        return "contact_deleted"
+    suppression = suppressions.lookup(tx, keyring, workspace_id, email)
+    if suppression and suppression.origin in ("manual", "bounce"):
+        return "suppressed"
+    if transactional:
+        return None
+    if suppression:
+        return "unsubscribed" if suppression.origin == "unsubscribe" else "suppressed"
+    holder = named if named and named.handle == email else subjects.find_contact(tx, workspace_id, email)
+    if any(contact and records.fields_of(contact).get("unsubscribed") for contact in (named, holder)):
+        return "unsubscribed"
+    if topic_id is None:
+        return None
+    topic = tx.get(Topic, workspace_id, topic_id)
+    return None if topic and topics.is_subscribed(tx, keyring, topic, email) else "opted_out"
+
+
+def set_unsubscribed(tx: Transaction, actor: Actor, keyring: Keyring, email: str, unsubscribed: bool) -> None:
+    """For a person's own choice. An address that is no contact's is remembered as a suppression."""
+    contact = subjects.find_contact(tx, actor.workspace_id, email)
+    if contact is not None:
+        records.upsert(tx, actor, "contact", contact.id, {"unsubscribed": unsubscribed})
+    suppression = suppressions.lookup(tx, keyring, actor.workspace_id, email)
+    if unsubscribed and contact is None:
+        suppressions.add(tx, actor, keyring, email, "unsubscribe")
+    elif not unsubscribed and suppression and suppression.origin == "unsubscribe":
+        suppressions.remove(tx, actor, keyring, email)

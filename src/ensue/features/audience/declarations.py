@@ -1,0 +1,5 @@
+"""What the audience area adds to the catalog."""
+
+from ensue.catalog.declarations import Feature
+
+FEATURE = Feature()

@@ -1,0 +1,1 @@
+"""Sender domains, DKIM, and the bounces and complaints that providers report."""

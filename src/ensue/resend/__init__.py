@@ -1,0 +1,1 @@
+"""Resend's API under /resend, as an adapter over the service functions; and moving in from Resend."""
