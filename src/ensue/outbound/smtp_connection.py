@@ -8,6 +8,7 @@ import aiosmtplib
 from ensue.catalog.outcomes import Fault, FaultKind
 from ensue.outbound.causes import describe_cause
 from ensue.outbound.hosts import is_loopback
+from ensue.outbound.smtp_replies import Refusal, Stage
 from ensue.outbound.smtp_url import SmtpServer
 from ensue.outbound.transports import Mail
 
@@ -42,7 +43,7 @@ class SmtpConnection:
             await self._log_in()
         except _FAILURES as error:
             if isinstance(error, aiosmtplib.SMTPResponseException) and error.code >= 400:
-                raise self._refusal("the connection", error) from None
+                raise self._refusal("connection", error) from None
             raise Fault(f"{self._name} could not be reached: {_cause(error)}", "passing") from None
         self._watch_writes()
 
@@ -85,7 +86,7 @@ class SmtpConnection:
         try:
             await self._client.login(server.username, server.password)
         except aiosmtplib.SMTPAuthenticationError as error:
-            raise self._refusal("the login", error, lasting="unauthorized") from None
+            raise self._refusal("login", error, lasting="unauthorized") from None
 
     def _watch_writes(self) -> None:
         """aiosmtplib raises the same errors before and after the final dot, yet only the former are safe to retry."""
@@ -120,7 +121,7 @@ class SmtpConnection:
         if len(refused) == len(mail.recipients):
             # The lowest code, so that one recipient worth retrying makes the fault a passing one.
             mildest = min(refused, key=lambda refusal: refusal.code)
-            raise self._refusal(f"the recipient {mildest.recipient}", mildest)
+            raise self._refusal("recipient", mildest)
         return refused
 
     def _mail_options(self, mail: Mail) -> list[str]:
@@ -146,7 +147,7 @@ class SmtpConnection:
         ended = self._last_written == _END_OF_DATA
         if isinstance(error, aiosmtplib.SMTPResponseException) and 400 <= error.code < 600:
             at_sender = isinstance(error, aiosmtplib.SMTPSenderRefused)
-            fault = self._refusal("the sender" if at_sender else "the mail", error)
+            fault = self._refusal("sender" if at_sender else "mail", error)
             if at_sender or (error.code == 421 and not ended):
                 return NotStarted(fault.message, fault.kind, status=fault.status)
             return fault
@@ -154,9 +155,11 @@ class SmtpConnection:
             return Fault(f"{self._name} was sent the whole mail but did not confirm it: {_cause(error)}", "unknown")
         return NotStarted(f"{self._name} did not take the mail: {_cause(error)}", "passing")
 
-    def _refusal(self, what: str, reply: aiosmtplib.SMTPResponseException, lasting: FaultKind = "permanent") -> Fault:
+    def _refusal(self, stage: Stage, reply: aiosmtplib.SMTPResponseException, lasting: FaultKind = "permanent") -> Fault:
         kind = lasting if reply.code >= 500 else "passing"
-        return Fault(f"{self._name} refused {what}: {_reply_text(reply)}", kind, status=reply.code)
+        what = f"{stage} {reply.recipient}" if isinstance(reply, aiosmtplib.SMTPRecipientRefused) else stage
+        text = _reply_text(reply)
+        return Refusal(f"{self._name} refused the {what}: {text}", kind, status=reply.code, stage=stage, reply=text)
 
 
 def _is_international(mail: Mail) -> bool:
