@@ -6,8 +6,9 @@ from typing import Annotated, Any
 from fastapi import Path, Query
 from msgspec import Struct
 
-from ensue.automations import lifecycle, listing, usage
+from ensue.automations import lifecycle, listing, splits, usage
 from ensue.automations.listing import AutomationStatus, AutomationView, VersionView
+from ensue.automations.splits import VariantView
 from ensue.automations.usage import Limits, UsageView
 from ensue.core.access import Actor, Permission
 from ensue.definition.compiler import compile_document
@@ -128,6 +129,12 @@ async def revert_to_version(caller: Door, name: str, number: VersionNumber) -> A
 async def compare_versions(caller: Door, name: str, number: VersionNumber, to: int | None = None) -> Page[Change]:
     """What changed from this version to another, by default the latest."""
     return await caller.read(listing.compare, name, number, to)
+
+
+@router.get("/automations/{name}/splits", Permission.READ)
+async def list_split_results(caller: Door, name: str) -> Page[VariantView]:
+    """For each variant of each split: how many subjects it got, and how many reached the goal."""
+    return await caller.read(splits.results, name)
 
 
 @router.get("/usage", Permission.READ)

@@ -12,10 +12,10 @@ commands = typer.Typer()
 _PANEL = "Versions and usage"
 
 
-def _path(name: str) -> str:
+def _path(name: str, part: str = "versions") -> str:
     from ensue.client.client import segment
 
-    return f"/automations/{segment(name)}/versions"
+    return f"/automations/{segment(name)}/{part}"
 
 
 @commands.command(rich_help_panel=_PANEL)
@@ -68,3 +68,13 @@ def usage(month: Annotated[str | None, typer.Option(help="Such as 2027-03.")] = 
     limit = used["limits"]["tasks_per_month"]
     say(f"{used['month']}: {used['tasks']:,} tasks" + ("" if limit is None else f" of {limit:,}"))
     print_table(("Automation", "Tasks"), used["by_automation"].items(), "")
+
+
+@commands.command(rich_help_panel=_PANEL)
+def splits(name: str, as_json: AsJson = False) -> None:
+    """Show the conversions of an automation's A/B splits."""
+    with connected() as client:
+        found = client.request("GET", _path(name, "splits"))
+    rows = ((v["step"], v["variant"], v["subjects"], v["converted"], f"{v['rate']:.1%}") for v in found["data"])
+    headings = "Step", "Variant", "Subjects", "Converted", "Rate"
+    print_json(found) if as_json else print_table(headings, rows, "No run has reached a split.")

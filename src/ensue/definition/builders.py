@@ -8,7 +8,7 @@ from ensue.catalog.declarations import Action, TriggerKind
 from ensue.definition import controls, grammar, plan
 from ensue.definition.config import Config
 from ensue.definition.places import Place
-from ensue.definition.references import unknown_field
+from ensue.definition.references import is_engagement, unknown_field
 from ensue.definition.values import read_condition, read_listen, read_until
 from ensue.language.schedules import Schedule, parse_schedule
 
@@ -73,11 +73,30 @@ def _schedule(config: Config) -> Schedule | None:
 
 
 def _condition(config: Config) -> plan.Step:
-    condition = read_condition(config.place, config.scope)
+    condition = read_condition(config.place, replace(config.scope, email=True))
     if condition is None:
         return plan.ConditionStep(**config.common())
     met, not_met = config.paths(controls.THEN.connection), config.paths(controls.ELSE.connection)
-    return plan.ConditionStep(**config.common(), condition=condition, met=met, not_met=not_met)
+    email_step = config.settings["email_step"]
+    if email_step is not None:
+        sender = config.scope.outline.by_key.get(email_step)
+        if not (sender and sender.kind and sender.kind.name == "send_email" and config.scope.readable & sender.bit):
+            config.place.at("email_step").report(
+                f"'email_step' must be the key of an earlier send_email step, not '{email_step}'"
+            )
+    reads_email = any(is_engagement(reference.path) for reference in condition.references)
+    return plan.ConditionStep(
+        **config.common(), condition=condition, met=met, not_met=not_met, reads_email=reads_email, email_step=email_step
+    )
+
+
+def _split(config: Config) -> plan.Step:
+    weights = config.place.at("weights").value or {"a": 1, "b": 1}
+    for arm in controls.VARIANTS:
+        if isinstance(weights, dict) and arm.name not in weights and config.draft.arms.get(arm):
+            config.draft.place.at(arm.name).report(f"the variant '{arm.name}' needs a share in 'weights'")
+    a, b, c, d = (config.paths(arm.connection) for arm in controls.VARIANTS)
+    return plan.Split(**config.common(), goal=config.settings["goal"], a=a, b=b, c=c, d=d)
 
 
 def _delay(config: Config) -> plan.Step:
@@ -185,6 +204,8 @@ _BUILDERS: dict[str, Callable[[Config], plan.Step]] = {
     controls.GROUP.name: _parallel,
     controls.STOP.name: lambda config: plan.Stop(**config.common()),
     controls.CALL.name: _call,
+    controls.SPLIT.name: _split,
+    controls.DIGEST.name: lambda config: plan.Digest(**config.common()),
     controls.SNOOZE.name: lambda config: plan.Delay(**config.common()),
     controls.SET_VARIABLE.name: lambda config: plan.SetVariable(**config.common()),
     controls.WAIT_FOR_APPROVAL.name: _wait_for_approval,

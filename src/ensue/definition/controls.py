@@ -13,6 +13,7 @@ from ensue.definition.grammar import (
     MATCH,
     Setting,
     check_dot_path,
+    check_event_name,
     check_name,
     list_of,
     ref,
@@ -55,6 +56,15 @@ def _check_variable(name: str) -> None:
         raise ValueError("a variable's name is a letter, then letters, digits and '_'")
 
 
+def _check_weights(weights: dict[str, Any]) -> None:
+    are_shares = all(type(weight) is int and weight >= 0 for weight in weights.values())
+    if not are_shares or not any(weights.values()) or not weights.keys() <= {arm.name for arm in VARIANTS}:
+        raise ValueError(
+            "give a whole number for each of the variants a, b, c and d that is used, as in {a: 90, b: 10}"
+        )
+
+
+VARIANTS = tuple(Arm(name, name) for name in "abcd")
 _EVENTS = list_of({"anyOf": [{"type": "string"}, ref("exit")]})
 APPROVED, REJECTED = Arm("approved", "approved"), Arm("rejected", "rejected")
 THEN, ELSE = Arm("then", "condition_met"), Arm("else", "condition_not_met")
@@ -76,7 +86,7 @@ TRIGGER = Control(
 CONDITION_STEP = Control(
     "condition",
     "Chooses a branch.",
-    CONDITION_FORMS,
+    (*CONDITION_FORMS, Setting("email_step", "string", "The step whose mail `email.*` is about; else the latest.")),
     outputs=("result", "values", "absent", "note"),
     arms=(THEN, ELSE),
 )
@@ -147,6 +157,27 @@ WAIT_FOR_LATCH = Control(
     ),
     outputs=("received", "total", "succeeded", "failed", "pending", "results"),
     arms=(RECEIVED, TIMED_OUT),
+)
+SPLIT = Control(
+    "split",
+    "Sends each contact down one of up to four branches, and the same one every time.",
+    (
+        Field("weights", "object", "Each variant's share.", default={"a": 1, "b": 1}, check=_check_weights),
+        Setting("goal", "string", "The event that counts as a conversion.", check=check_event_name),
+        Field("within", "duration", "How soon it must come.", default="30 days"),
+    ),
+    outputs=("variant",),
+    arms=VARIANTS,
+)
+DIGEST = Control(
+    "digest",
+    "Gathers the runs that arrive for one subject within a window. One goes on with all their items; the rest stop.",
+    (
+        Field("window", "duration", "How long to gather, from the first arrival.", required=True),
+        Field("key", "any", "Runs with different keys are gathered apart."),
+        Field("item", "any", "What this run adds; by default its trigger's payload."),
+    ),
+    outputs=("items", "count"),
 )
 SET_VARIABLE = Control(
     "set_variable",
@@ -221,6 +252,8 @@ CONTROLS = {
         WAIT_FOR_FORM,
         WAIT_FOR_LATCH,
         SET_VARIABLE,
+        SPLIT,
+        DIGEST,
     )
 }
 

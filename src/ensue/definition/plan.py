@@ -13,6 +13,7 @@ from ensue.language.templates import Template
 
 MAX_ITEMS = 100_000
 MAX_CALL_DEPTH = 16
+EMAIL_FIELDS = ("sent", "delivered", "opened", "clicked", "bounced", "complained")
 RECORD_NAMES = ("contact", "account", "invoice", "estimate", "job", "location")
 
 
@@ -82,6 +83,24 @@ class ConditionStep(Step):
     condition: Condition | None = None
     met: Paths = ()
     not_met: Paths = ()
+    reads_email: bool = False  # `email` is then how a mail fared, and not a payload field
+    email_step: str | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Split(Step):
+    """Inputs: `weights`, `within`. Each variant is the name of its paths."""
+
+    goal: str | None = None
+    a: Paths = ()
+    b: Paths = ()
+    c: Paths = ()
+    d: Paths = ()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Digest(Step):
+    """Inputs: `window`, and where given `key` and `item`."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

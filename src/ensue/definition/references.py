@@ -15,7 +15,7 @@ from ensue.definition.controls import (
 )
 from ensue.definition.outline import Draft
 from ensue.definition.places import Place, listed
-from ensue.definition.plan import RECORD_NAMES
+from ensue.definition.plan import EMAIL_FIELDS, RECORD_NAMES
 from ensue.definition.scopes import Scope, Shape, inputs_of, outputs_of, payload_of
 from ensue.language.expressions import Reference
 
@@ -44,6 +44,10 @@ def awkward_key_hint(scope: Scope, place: Place) -> str | None:
     return None
 
 
+def is_engagement(path: Segments) -> bool:
+    return len(path) > 1 and path[0] == "email" and path[1] in EMAIL_FIELDS
+
+
 def unknown_field(shape: Shape, path: Segments, place: Place) -> str | None:
     name = path[0] if path else None
     if shape.names is None or not isinstance(name, str) or name in shape.names:
@@ -68,6 +72,12 @@ class _Checker:
         reads_part = bool(rest) and rest[0] in _PARTS
         if root == "trigger":
             return self._trigger(scope.payload, rest)
+        if is_engagement(reference.path):
+            return None if scope.email else f"email.{rest[0]} can be read only in a condition step's own condition"
+        if root == "email" and rest and scope.email and not reads_part:
+            return self._field(
+                Shape("something that is known of a mail (for the payload, write event.email)", EMAIL_FIELDS), rest
+            )
         if root in RECORD_NAMES and not reads_part:
             return None
         # A trigger's condition is checked before there is a run, so no step's key can hide a field from it.

@@ -31,6 +31,7 @@ class Scope:
     reader: Draft | None = None
     inside: tuple[Draft, ...] = ()  # the containers around the reader
     bare_names: bool = False
+    email: bool = False  # whether `email.opened` and the like can be read
     polled: Draft | None = None  # a source whose outputs are read by bare names
     stepless: str | None = None  # what this place is, if it is one that can read no step
 

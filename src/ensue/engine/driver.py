@@ -3,7 +3,7 @@
 from collections import Counter, deque
 from typing import Any
 
-from ensue.engine import calling, effects, latches, listening, usage
+from ensue.engine import calling, digests, effects, latches, listening, splits, usage
 from ensue.engine.lanes import RUNS
 from ensue.engine.metrics import Tally
 from ensue.engine.services import Services
@@ -11,7 +11,7 @@ from ensue.engine.usage import Allowance
 from ensue.engine.workset import OpenRun, Workset, run_of, strand_of
 from ensue.machine import messages
 from ensue.machine.advance import advance
-from ensue.machine.messages import Command, Elapsed, ExitCandidate, Halt, Replay, Signal, Start
+from ensue.machine.messages import Command, Completed, Elapsed, ExitCandidate, Halt, Replay, Signal, Start
 from ensue.machine.state import Run, Strand
 from ensue.store.ids import next_rank
 from ensue.store.tables import Due, RunRow
@@ -134,6 +134,12 @@ class Driver:
                 listening.look(self, run, command.strand)
             case messages.CallRun():
                 calling.call(self, run, command)
+            case messages.Assign():
+                self.signal(run, Completed(command.strand.id, {"variant": splits.assign(self.tx, run.row, command)}))
+            case messages.Gather():
+                self.signal(run, Completed(command.strand.id, {"closes": digests.gather(self.tx, run.row, command)}))
+            case messages.Collect():
+                self.signal(run, Completed(command.strand.id, {"items": digests.collect(self.tx, run.row, command)}))
 
     def _release(self, run: OpenRun, command: messages.Release) -> None:
         workspace_id = run.row.workspace_id

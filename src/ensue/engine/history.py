@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 from sqlalchemy import bindparam, select
 
+from ensue.catalog.declarations import resolve
 from ensue.core import links, subjects
 from ensue.core.keyring import Keyring
 from ensue.core.references import read_record
@@ -75,6 +76,10 @@ class StoredHistory:
     def status(self, place: Place) -> str | None:
         step = self._step(place)
         return step.status if step else None
+
+    def engagement(self, step: str | None) -> Mapping[str, bool]:
+        fared: Mapping[str, bool] = resolve(self._services.catalog.engagement or "")(self._tx, self._row, step)
+        return fared
 
     def link(self, place: Place) -> str:
         token = links.sign(self._services.keyring, ANSWER_LINK, self._row.workspace_id, self._row.id, *place)

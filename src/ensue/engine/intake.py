@@ -9,6 +9,7 @@ from ensue.core import subjects
 from ensue.core.errors import Invalid
 from ensue.core.events import NewEvent
 from ensue.core.tables import Record
+from ensue.engine import splits
 from ensue.engine.services import Services
 from ensue.engine.work import Intake
 from ensue.language.jsoncodec import dumps, loads_stored
@@ -61,6 +62,7 @@ def store(tx: Transaction, services: Services, events: Sequence[NewEvent]) -> tu
         SignalRow(row.workspace_id, k, row.seq, tx.now) for row, own in zip(rows, keys, strict=True) for k in own
     ]
     tx.insert(signals)
+    splits.convert(tx, (row for row, own in zip(rows, keys, strict=True) if own))
     return list(map(Received, events, rows)), _wake_listeners(tx, signals)
 
 

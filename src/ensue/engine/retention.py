@@ -14,7 +14,19 @@ from ensue.engine.services import Services
 from ensue.machine.state import LIVE
 from ensue.store.paging import Paging, page
 from ensue.store.schema import R
-from ensue.store.tables import Attempt, Decision, Due, Kept, Latched, RunRow, SignalRow, StepRow, StoredEvent
+from ensue.store.tables import (
+    Attempt,
+    Decision,
+    DigestItem,
+    Due,
+    Kept,
+    Latched,
+    RunRow,
+    SignalRow,
+    StepRow,
+    StoredEvent,
+    StrandRow,
+)
 from ensue.store.transaction import Transaction
 
 _CHUNK = 200
@@ -48,7 +60,13 @@ Sweeper = Callable[[Sweep], str | None]
 
 def sweepers(tx: Transaction, services: Services) -> Iterator[tuple[int, Sweeper]]:
     for workspace_id in tx.execute(select(Workspace.table.c.id)).scalars():
-        for sweeper in (_sweep_runs, _sweep_events, _sweep_revisions, *map(resolve, services.catalog.sweepers)):
+        for sweeper in (
+            _sweep_runs,
+            _sweep_events,
+            _sweep_revisions,
+            _sweep_digests,
+            *map(resolve, services.catalog.sweepers),
+        ):
             yield workspace_id, sweeper
 
 
@@ -136,4 +154,13 @@ def _sweep_revisions(sweep: Sweep) -> str | None:
     """A revision goes once the next one is old too, so a record can be seen as it stood at any retained time."""
     old, cursor = sweep.oldest(Revision, ("at", "kind", "id", "version"), lambda revision: revision.at)
     sweep.tx.delete(Revision, [(row.workspace_id, row.kind, row.id, row.version - 1) for row in old if row.version > 1])
+    return cursor
+
+
+def _sweep_digests(sweep: Sweep) -> str | None:
+    """An item is left behind where every run of its digest was ended early."""
+    old, cursor = sweep.oldest(DigestItem, ("closes_at", "subject", "key", "strand_id"), lambda item: item.closes_at)
+    live = sweep.tx.fetch(StrandRow, [(item.workspace_id, item.strand_id) for item in old])
+    left = [item for item in old if item.strand_id not in {strand.id for strand in live}]
+    sweep.tx.delete(DigestItem, [(item.workspace_id, item.subject, item.key, item.strand_id) for item in left])
     return cursor

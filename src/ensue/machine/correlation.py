@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from hashlib import blake2b
 from typing import Any
 
-from ensue.definition.plan import Listen, Plan, WaitForEvent
+from ensue.definition.plan import Listen, Plan, Split, WaitForEvent
 from ensue.language.jsoncodec import dumps
 from ensue.language.values import identity
 from ensue.machine.state import RunState
@@ -16,6 +16,7 @@ def shapes(plan: Plan) -> set[tuple[str, Shape]]:
     """The events that a plan can listen for, and how it recognises them."""
     waits = [step for step in plan.steps.values() if isinstance(step, WaitForEvent)]
     listens = [*plan.exit_on, *(listen for step in waits for listen in step.listens)]
+    listens += [Listen(step.goal) for step in plan.steps.values() if isinstance(step, Split) and step.goal]
     return {(listen.event_name, None if listen.match is None else tuple(sorted(listen.match))) for listen in listens}
 
 
@@ -80,3 +81,7 @@ def listening_keys(listen: Listen, state: RunState, scope: Mapping[str, Any], no
 def latch_key(plan: Plan, state: RunState, name: str, scope: str | None) -> str:
     owner = {"automation": plan.name, "workspace": ""}.get(scope or "run", state.id)
     return _keys("", [f"latch {owner}"], [("name", name)])[0]
+
+
+def digest_key(plan: Plan, step: str, key: str) -> str:
+    return _keys("", [f"digest {plan.name} {step}"], [("key", key)])[0]

@@ -120,6 +120,32 @@ class CallRun(Struct, frozen=True):
     resume: str | None = None  # the run that this step called before a retry
 
 
+class Assign(Struct, frozen=True):
+    """Answer `Completed` with the `variant` that the subject has at this step, giving it this one if it has none."""
+
+    strand: Strand
+    variant: str
+    in_use: list[str]
+    goal: str | None
+    until: int
+
+
+class Gather(Struct, frozen=True):
+    """Add an item to the subject's open digest, or to a new one that closes then. Answer `Completed` with `closes`."""
+
+    strand: Strand
+    key: str
+    item: Any
+    closes: int
+
+
+class Collect(Struct, frozen=True):
+    """Answer `Completed` with the digest's `items`: none if another run has taken them."""
+
+    strand: Strand
+    key: str
+
+
 class Release(Struct, frozen=True):
     """A strand no longer waits: drop its due work and its listeners, and halt the run that it called."""
 
@@ -133,4 +159,4 @@ class Finished(Struct, frozen=True):
     mark: Mark
 
 
-Command = Sleep | Listen | ListenForExit | Perform | CallRun | Release | Finished
+Command = Sleep | Listen | ListenForExit | Perform | CallRun | Assign | Gather | Collect | Release | Finished

@@ -2,11 +2,13 @@
 
 from collections import deque
 from collections.abc import Mapping
+from decimal import Decimal
 from typing import Any
 
 from ensue.definition.plan import ActionStep, Plan, Step
 from ensue.language.durations import parse_duration
 from ensue.language.errors import ExpressionError
+from ensue.language.values import to_text
 from ensue.machine.messages import CallRun, Command, Finished, Release, Sleep
 from ensue.machine.scope import Scope
 from ensue.machine.state import TRIGGER, Mark, Place, RunState, RunStatus, StepRecord, StepStatus, Strand, Waiting
@@ -47,6 +49,8 @@ class Turn:
                 value = inputs[field.name] = template.render(scope, self.now)
             except ExpressionError as error:
                 raise StepError(f"'{field.name}' could not be worked out: {error}") from error
+            if field.type == "string" and type(value) in (int, Decimal):  # as it would be with text around it
+                value = inputs[field.name] = to_text(value)
             if not template.is_constant and (problem := field.problem(value)):
                 raise StepError(f"'{field.name}' {problem}")
             if value is None and field.default is not None:

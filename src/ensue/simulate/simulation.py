@@ -156,7 +156,10 @@ class Simulation:
 
     async def _contact(self, item: Source) -> None:
         fields = {"account_id" if name == "accountId" else name: value for name, value in _object(item).items()}
+        is_suppressed = fields.pop("suppressed", False)
         await self._write(subjects.upsert_contact, fields)
+        if is_suppressed:
+            await self._moves["suppression"](Source({"email": fields.get("email")}))
 
     async def _account(self, item: Source) -> None:
         fields = dict(_object(item))

@@ -280,3 +280,39 @@ class Usage(Row):
     automation_id: str
     shard: int
     tasks: int
+
+
+@stored_as(
+    "variants",
+    "workspace_id subject automation_id step",
+    index("variants_by_step", "workspace_id automation_id step variant converted_at"),
+)
+class Variant(Row):
+    """Which branch of a `split` a subject takes, and whether the goal followed."""
+
+    workspace_id: int
+    subject: str
+    automation_id: str
+    step: str
+    variant: str
+    goal: str | None
+    until: int
+    converted_at: int | None = None
+
+
+@stored_as(
+    "digest_items",
+    "workspace_id subject key strand_id",
+    index("digest_items_by_time", "workspace_id closes_at"),
+    wide=True,
+)
+class DigestItem(Row):
+    workspace_id: int
+    subject: str
+    key: str
+    strand_id: str
+    rank: int
+    at: int
+    closes_at: int
+    size: int
+    item: str

@@ -286,5 +286,6 @@ FEATURE = Feature(
         SCRIPT,
     ),
     connections=(HTTP,),
+    erasers=("ensue.features.data.lookups:erase",),
     sweepers=("ensue.features.data.lookups:sweep", "ensue.features.data.oauth:sweep"),
 )

@@ -7,7 +7,9 @@ from sqlalchemy import ColumnElement, or_, select
 
 from ensue.core.errors import Invalid
 from ensue.core.keyring import Keyring
+from ensue.core.tables import Record
 from ensue.engine.retention import Sweep
+from ensue.engine.services import Services
 from ensue.features.data.stored_values import encode
 from ensue.features.data.tables import LookupEntry
 from ensue.language.jsoncodec import dumps, loads_stored
@@ -76,6 +78,13 @@ def listed(tx: Transaction, workspace_id: int, paging: Paging, **equal: str | No
     is_live: ColumnElement[bool] = or_(_entries.expires_at.is_(None), _entries.expires_at > tx.now)
     order = LookupEntry.primary_key[1:]
     return page(tx, LookupEntry, order, paging, is_live, ascending=True, workspace_id=workspace_id, **equal)
+
+
+def erase(tx: Transaction, services: Services, contact: Record) -> list[str]:
+    tx.execute(
+        LookupEntry.table.delete().filter_by(workspace_id=contact.workspace_id, scope="contact", owner=contact.id)
+    )
+    return []
 
 
 def sweep(sweep: Sweep) -> str | None:

@@ -4,7 +4,21 @@ from collections.abc import Callable
 from typing import Any
 
 from ensue.definition import plan
-from ensue.machine.steps import action, answer, call, condition, delay, do_until, fan_out, latch, stop, variables, wait
+from ensue.machine.steps import (
+    action,
+    answer,
+    call,
+    condition,
+    delay,
+    digest,
+    do_until,
+    fan_out,
+    latch,
+    split,
+    stop,
+    variables,
+    wait,
+)
 
 # A strand reaches the step.
 ENTER: dict[type[plan.Step], Callable[..., None]] = {
@@ -12,9 +26,11 @@ ENTER: dict[type[plan.Step], Callable[..., None]] = {
     plan.Call: call.enter,
     plan.ConditionStep: condition.enter,
     plan.Delay: delay.enter,
+    plan.Digest: digest.enter,
     plan.DoUntil: do_until.enter,
     plan.ForEach: fan_out.enter_for_each,
     plan.Parallel: fan_out.enter_parallel,
+    plan.Split: split.enter,
     plan.Stop: stop.enter,
     plan.SetVariable: variables.enter,
     plan.WaitForAnswer: answer.enter,
@@ -27,9 +43,11 @@ RESUME: dict[type[plan.Step], Callable[..., None]] = {
     plan.ActionStep: action.resume,
     plan.Call: call.resume,
     plan.Delay: delay.resume,
+    plan.Digest: digest.resume,
     plan.DoUntil: do_until.resume,
     plan.ForEach: fan_out.resume,
     plan.Parallel: fan_out.resume,
+    plan.Split: split.resume,
     plan.WaitForAnswer: answer.resume,
     plan.WaitForEvent: wait.resume,
     plan.WaitForLatch: latch.resume,

@@ -20,7 +20,8 @@ def resume(turn: Turn, strand: Strand, step: ActionStep, signal: StrandSignal) -
         case Completed():
             turn.state.run.unknown += signal.status == "outcome_unknown"
             turn.state.run.tasks += signal.status == "success" and step.action.is_task
-            turn.complete(strand, step, signal.outputs, status=signal.status)
+            stops = step.action.may_stop and signal.outputs.get("stop")
+            turn.complete(strand, step, signal.outputs, "stop" if stops else "next", signal.status)
         case Postponed():
             turn.park(strand, "postponed", signal.until, signal.reason)
         case Elapsed():  # a local action was held, and is entered again

@@ -119,6 +119,47 @@ def upgrade() -> None:
     _index("decisions_by_automation", "decisions", ["workspace_id", "automation_id", "event_seq"])
     _index("decisions_by_contact", "decisions", ["workspace_id", "contact_id", "event_seq"], "contact_id IS NOT NULL")
     op.create_table(
+        "delivery_reports",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("digest", TEXT, nullable=False),
+        sa.Column("at", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("workspace_id", "digest"),
+        sqlite_with_rowid=False,
+    )
+    _index("delivery_reports_by_time", "delivery_reports", ["at"])
+    op.create_table(
+        "digest_items",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("subject", TEXT, nullable=False),
+        sa.Column("key", TEXT, nullable=False),
+        sa.Column("strand_id", TEXT, nullable=False),
+        sa.Column("rank", sa.BigInteger(), nullable=False),
+        sa.Column("at", sa.BigInteger(), nullable=False),
+        sa.Column("closes_at", sa.BigInteger(), nullable=False),
+        sa.Column("size", sa.BigInteger(), nullable=False),
+        sa.Column("item", TEXT, nullable=False),
+        sa.PrimaryKeyConstraint("workspace_id", "subject", "key", "strand_id"),
+    )
+    _index("digest_items_by_time", "digest_items", ["workspace_id", "closes_at"])
+    op.create_table(
+        "domains",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("id", TEXT, nullable=False),
+        sa.Column("name", TEXT, nullable=False),
+        sa.Column("selector", TEXT, nullable=False),
+        sa.Column("public_key", TEXT, nullable=False),
+        sa.Column("sealed_key", TEXT, nullable=False),
+        sa.Column("status", TEXT, nullable=False),
+        sa.Column("is_trusted", sa.Boolean(), nullable=False),
+        sa.Column("open_tracking", sa.Boolean(), nullable=False),
+        sa.Column("click_tracking", sa.Boolean(), nullable=False),
+        sa.Column("findings", TEXT, nullable=False),
+        sa.Column("checked_at", sa.BigInteger(), nullable=True),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("workspace_id", "id"),
+    )
+    _index("domains_by_name", "domains", ["workspace_id", "name"], unique=True)
+    op.create_table(
         "due",
         sa.Column("workspace_id", sa.BigInteger(), nullable=False),
         sa.Column("id", TEXT, nullable=False),
@@ -221,6 +262,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("workspace_id", "table_name", "scope", "owner", "key"),
     )
     _index("lookup_entries_by_expiry", "lookup_entries", ["workspace_id", "expires_at"], "expires_at IS NOT NULL")
+    _index("lookup_entries_by_owner", "lookup_entries", ["workspace_id", "scope", "owner"])
     op.create_table(
         "memberships",
         sa.Column("workspace_id", sa.BigInteger(), nullable=False),
@@ -313,6 +355,66 @@ def upgrade() -> None:
     _index("records_by_account", "records", ["workspace_id", "kind", "account_id", "id"], "account_id IS NOT NULL")
     _index("records_by_handle", "records", ["workspace_id", "kind", "handle"], "handle IS NOT NULL", unique=True)
     _index("records_by_phone", "records", ["workspace_id", "kind", "phone"], "phone IS NOT NULL")
+    op.create_table(
+        "resend_events",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("id", TEXT, nullable=False),
+        sa.Column("name", TEXT, nullable=False),
+        sa.Column("fields", TEXT, nullable=False),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.Column("updated_at", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("workspace_id", "id"),
+        sqlite_with_rowid=False,
+    )
+    _index("resend_events_by_name", "resend_events", ["workspace_id", "name"], unique=True)
+    op.create_table(
+        "resend_graphs",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("automation_id", TEXT, nullable=False),
+        sa.Column("version", sa.BigInteger(), nullable=False),
+        sa.Column("graph", TEXT, nullable=False),
+        sa.PrimaryKeyConstraint("workspace_id", "automation_id", "version"),
+    )
+    op.create_table(
+        "resend_origins",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("kind", TEXT, nullable=False),
+        sa.Column("resend_id", TEXT, nullable=False),
+        sa.Column("id", TEXT, nullable=False),
+        sa.PrimaryKeyConstraint("workspace_id", "kind", "resend_id"),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "resend_properties",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("id", TEXT, nullable=False),
+        sa.Column("key", TEXT, nullable=False),
+        sa.Column("type", TEXT, nullable=False),
+        sa.Column("fallback", TEXT, nullable=False),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("workspace_id", "id"),
+        sqlite_with_rowid=False,
+    )
+    _index("resend_properties_by_key", "resend_properties", ["workspace_id", "key"], unique=True)
+    op.create_table(
+        "resend_requests",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("key", TEXT, nullable=False),
+        sa.Column("content", TEXT, nullable=False),
+        sa.Column("answer", TEXT, nullable=False),
+        sa.Column("at", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("workspace_id", "key"),
+        sqlite_with_rowid=False,
+    )
+    _index("resend_requests_by_time", "resend_requests", ["at"])
+    op.create_table(
+        "resend_titles",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("automation_id", TEXT, nullable=False),
+        sa.Column("name", TEXT, nullable=False),
+        sa.PrimaryKeyConstraint("workspace_id", "automation_id"),
+        sqlite_with_rowid=False,
+    )
     op.create_table(
         "revisions",
         sa.Column("workspace_id", sa.BigInteger(), nullable=False),
@@ -467,6 +569,20 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("workspace_id", "month", "automation_id", "shard"),
         sqlite_with_rowid=False,
     )
+    op.create_table(
+        "variants",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("subject", TEXT, nullable=False),
+        sa.Column("automation_id", TEXT, nullable=False),
+        sa.Column("step", TEXT, nullable=False),
+        sa.Column("variant", TEXT, nullable=False),
+        sa.Column("goal", TEXT, nullable=True),
+        sa.Column("until", sa.BigInteger(), nullable=False),
+        sa.Column("converted_at", sa.BigInteger(), nullable=True),
+        sa.PrimaryKeyConstraint("workspace_id", "subject", "automation_id", "step"),
+        sqlite_with_rowid=False,
+    )
+    _index("variants_by_step", "variants", ["workspace_id", "automation_id", "step", "variant", "converted_at"])
     op.create_table(
         "versions",
         sa.Column("workspace_id", sa.BigInteger(), nullable=False),
