@@ -1,5 +1,6 @@
 import asyncio
 
+import pytest
 from sqlalchemy import func, select
 
 from ensue.engine.lanes import CALLS_OUT
@@ -81,3 +82,17 @@ async def test_the_cap_on_runs_lets_them_in_by_order_and_frees_a_place_however_o
     await world.apply(*steps)  # without the cap
     await world.engine.settle()
     assert world.bodies[-1] == 6
+
+
+@pytest.mark.parametrize("is_line_moving", [False, True])
+async def test_a_new_delivery_does_not_overtake_those_that_were_kept(world, is_line_moving):
+    await world.apply(step("start", "trigger", {"webhook": {}}), call("act", "{{trigger.n}}"), on=False)
+    [way_in] = (await world.api("GET", "/automations/flow/triggers"))["data"]
+    for n in range(4):
+        await world.http.post(way_in["url"], json={"n": n})
+    await world.api("POST", "/automations/flow/on")
+    if is_line_moving:
+        await world.cut_short(world.receiver, 1)
+    await world.http.post(way_in["url"], json={"n": 4})
+    await world.engine.settle()
+    assert world.bodies[is_line_moving:] == [0, 1, 2, 3, 4]

@@ -162,6 +162,13 @@ async def test_a_latch_waits_for_the_runs_started_with_it(world, child, items, c
     assert "snoozed" not in await world.statuses()
 
 
+async def test_a_child_that_ends_at_once_counts(world, child):
+    started = step("launch", "call", {"automation": "child", "inputs": {"hours": "x"}, "latch": "batch"})
+    await world.apply(trigger(), started, latch(allow_failures=True))
+    await world.send()
+    assert world.bodies == [[1, 1, 0, [None]]]
+
+
 async def test_a_failed_child_fails_the_latch(world, child):
     await world.apply(trigger(), launch([1, "x"]), latch())
     await world.send()

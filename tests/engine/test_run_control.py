@@ -181,3 +181,76 @@ async def test_an_automation_with_a_trigger_can_be_called_by_name_while_it_is_on
     await world.api("POST", "/automations/other/off")
     await world.send("go", {"name": "other"})
     assert world.bodies == [8] and "is off" in (await world.run(status="error"))["error"]["message"]
+
+
+async def test_a_retry_goes_on_in_the_round_that_failed_whatever_the_condition_says_now(world):
+    world.receiver.answer("/act", 200, 200, 400, 200)
+    count = step("count", "set_variable", {"name": "n", "operation": "add", "value": 1})
+    await world.apply(
+        trigger(), step("loop", "do_until", {"until": "(vars.n ?? 0) >= 3"}, steps=[count, call("act", "{{vars.n}}")])
+    )
+    await world.send()
+    await act(world, "retry")
+    assert (world.bodies, (await world.step("loop"))["outputs"]["iterations"]) == ([1, 2, 3, 3], 3)
+
+
+async def test_a_retry_keeps_where_waits_begin_and_no_output_steers_it(world):
+    world.receiver.answer("/act", 400, 200)
+    steps = (
+        step("shape", "transform", {"outputs": {"branch": "stop"}}),
+        step("both", "group", steps=[delay("pause", "1 day")]),
+    )
+    await world.apply(trigger(), *steps, call("act"), wait("reply", "reply", [call("early")], [call("late")]))
+    await world.send_together({"name": "go", **ANA}, {"name": "reply", **ANA})
+    await world.advance("1 day")
+    await act(world, "retry")
+    await world.advance("8 days")
+    assert world.calls == ["act", "act", "late"]
+
+
+async def test_a_retry_goes_on_inside_the_handler_that_failed(world):
+    world.receiver.answer("/act", 400)
+    world.receiver.answer("/tell", 400, 400, 200)
+    await world.apply(call("refund"), call("tell"), name="repair")
+    await world.apply(trigger(), call("act", on_error={"call": "repair"}), call("after"))
+    await world.send()
+    await act(world, "retry")
+    await act(world, "retry")
+    assert world.calls == ["act", "refund", "tell", "tell", "tell", "after"]
+
+
+async def test_a_restart_after_a_retry_does_the_whole_loop_again(world):
+    world.receiver.answer("/act", 200, 400, 200)
+    await world.apply(trigger(), each("all", [1, 2], call("act", "{{item}}"), max_parallel=1))
+    await world.send()
+    await act(world, "retry")
+    await act(world, "restart", {"step": "all"})
+    assert world.bodies == [1, 2, 2, 1, 2]
+    await world.api("POST", "/automations/flow/archive")
+    await act(world, "restart", {"step": "all"}, expect=409)
+
+
+async def test_a_restart_repeats_nothing_in_a_subroutine_beside_the_step(world):
+    world.receiver.answer("/act", 400, 200)
+    await world.apply(call("charge"), delay("pause", "1 hour"), call("receipt"), name="sub")
+    sides = [[step("sub", "call", {"automation": "sub"})], [delay("pause", "1 minute"), call("act")]]
+    await world.apply(trigger(), step("both", "parallel", branches=sides))
+    await world.send()
+    await world.advance("1 minute")
+    await act(world, "restart", {"step": "act"})
+    await world.advance("1 day")
+    assert world.calls == ["charge", "act", "act", "receipt"]
+
+
+async def test_a_restart_at_a_latch_still_knows_its_runs(world):
+    world.receiver.answer("/work", 400)
+    await world.apply(call("work"), name="sub")
+    await world.apply(
+        trigger(),
+        step("go", "call", {"automation": "sub", "latch": "l"}),
+        step("join", "wait_for_latch", {"latch": "l"}),
+        call("fine"),
+    )
+    await world.send()
+    await act(world, "restart", {"step": "join"})
+    assert (world.calls, await world.statuses(automation="flow")) == (["work"], ["error", "error"])

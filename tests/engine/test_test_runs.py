@@ -77,3 +77,24 @@ async def test_a_subroutine_is_tested_with_checked_inputs(world):
     await world.apply(delay("pause", "1 day"), inputs={"n": "integer"}, outputs={"next": "{{inputs.n + 1}}"})
     assert (await trial(world, payload={"n": 1}))["output"] == {"next": 2}
     assert "'n' is required" in (await trial(world, expect=422))["detail"]
+
+
+async def test_a_test_run_shares_no_latch_and_its_polling_ends(world):
+    await world.apply(delay("pause", "{{inputs.wait}}"), name="sub")
+    launch = step(
+        "go",
+        "call",
+        {"automation": "sub", "inputs": {"wait": "{{trigger.wait}}"}, "latch": "l", "latch_scope": "automation"},
+    )
+    join = step("join", "wait_for_latch", {"latch": "l", "scope": "automation"})
+    await world.apply(
+        trigger(),
+        launch,
+        join,
+        step("loop", "do_until", {"source": call("poll"), "until": "status == 200", "interval": "1 day"}),
+    )
+    await world.send("go", {"wait": "1 hour"})
+    assert (await trial(world, payload={"wait": "nonsense"}))["status"] == "error"
+    assert (await trial(world, payload={"wait": "1 hour"}))["tasks"] == 25
+    await world.advance("1 hour")
+    assert world.calls == ["poll"]

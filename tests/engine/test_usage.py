@@ -1,6 +1,8 @@
+import pytest
 from sqlalchemy import select
 
 from ensue.assembly.tables import metadata
+from tests.support.receiver import Answer
 from tests.support.steps import call, delay, each, mail, step, trigger, when
 
 
@@ -83,3 +85,17 @@ async def test_without_data_storage_a_web_service_still_answers_and_then_forgets
     assert (await world.http.post(way_in["url"], json={"note": "confidential"})).json() == {"echo": "confidential"}
     await world.advance("1 minute")
     assert "confidential" not in await everything_stored(world)
+
+
+@pytest.mark.parametrize("private", ["caller", "called"])
+async def test_what_is_not_to_be_stored_is_not_stored_by_another_run(world, private):
+    world.receiver.answer("/fetch", Answer(200, "confidential"))
+    failing = call("fetch"), call("use", "{{int(fetch.outputs.body)}}")
+    if private == "caller":
+        await world.apply(call("tell", "{{inputs.error.message}}"), name="sub")
+        await world.apply(trigger(), step("both", "group", steps=failing, on_error={"call": "sub"}), store_data=False)
+    else:
+        await world.apply(*failing, name="sub", store_data=False)
+        await world.apply(trigger(), step("sub", "call", {"automation": "sub"}))
+    await world.send()
+    assert len(await world.listed("/runs")) == 2 and "confidential" not in await everything_stored(world)

@@ -11,11 +11,13 @@ from ensue.definition.plan import Plan, Trigger
 from ensue.engine.cycle import Cycle
 from ensue.language.jsoncodec import dumps, loads_stored
 from ensue.machine import replay
+from ensue.machine.correlation import owned_latch_key
 from ensue.machine.messages import Replay
 from ensue.machine.state import TRIGGER, Place, Run, Trial, variable
 from ensue.machine.steps.variables import changed
 from ensue.store.ids import new_id
-from ensue.store.tables import StepRow
+from ensue.store.tables import Latched, StepRow
+from ensue.store.transaction import Transaction
 
 
 def restart(cycle: Cycle, actor: Actor, run_id: str, place: Place, test: Trial | None = None) -> str:
@@ -32,11 +34,14 @@ def restart(cycle: Cycle, actor: Actor, run_id: str, place: Place, test: Trial |
     automation = registry.by_id(actor.workspace_id, old.row.automation_id)
     plan = registry.plan(tx, actor.workspace_id, automation.id, automation.version or old.row.version)
     before = cycle.driver.workset.plan(old)
+    if automation.status == "archived" and not (test or old.state.run.test):
+        raise WrongState(f"'{automation.name}' is archived.")
     if place[0] not in plan.steps:
         raise WrongState(f"The active version has no step '{place[0]}'.")
 
     run_id = new_id("run")
     kept = _taken_over(before, records, records[place])
+    _take_over_latches(tx, kept, run_id)
     tx.insert([replace(row, run_id=run_id) for row in (*kept, *_variables(kept))])
     row = replace(old.row, id=run_id, root_id=run_id, caller=None, cause=old.row.id, started_at=tx.now, state="")
     row.version, row.finished_at = automation.version or row.version, None
@@ -51,13 +56,26 @@ def restart(cycle: Cycle, actor: Actor, run_id: str, place: Place, test: Trial |
 def _taken_over(plan: Plan, records: dict[Place, StepRow], start: StepRow) -> list[StepRow]:
     kept, here = [records[TRIGGER]], (start.key, start.path)
     for place, row in records.items():
-        if not row.key or place == here:
+        if not row.key or place == here or replay.encloses(plan, here, place):
             continue
         if replay.encloses(plan, place, here):  # entered again, with its list as it was
-            kept.append(replace(row, status="cancelled", outputs=None))
+            kept.append(replace(row, status="cancelled", outputs=None, departure=None))
         elif row.number < start.number or replay.is_beside(plan, place, here):
             kept.append(row)
     return kept
+
+
+def _take_over_latches(tx: Transaction, kept: list[StepRow], run_id: str) -> None:
+    """The runs that the old run started with a latch of its own count for the new one too."""
+    names = {}
+    for row in kept:
+        inputs = loads_stored(row.inputs or "{}") if row.type == "call" and row.status == "success" else {}
+        if inputs.get("latch") and (started := loads_stored(row.outputs or "{}").get("run_id")):
+            names[row.workspace_id, owned_latch_key(row.run_id, inputs["latch"]), started] = inputs["latch"]
+    members = tx.fetch(Latched, names)
+    if any(member.status == "running" for member in members):
+        raise WrongState("Runs that it started with a latch are still live. Wait for them, or halt them.")
+    tx.insert([replace(m, key=owned_latch_key(run_id, names[m.workspace_id, m.key, m.run_id])) for m in members])
 
 
 def _variables(kept: list[StepRow]) -> list[StepRow]:

@@ -7,11 +7,12 @@ from msgspec.structs import replace
 from ensue.catalog.fields import problems
 from ensue.catalog.outcomes import Fault
 from ensue.definition.plan import MAX_CALL_DEPTH, Plan
+from ensue.engine.history import decode_run
 from ensue.engine.workset import OpenRun
 from ensue.machine.messages import CallRun, Completed, Failed, Replay
 from ensue.machine.state import Mark, Run
 from ensue.store.ids import new_id
-from ensue.store.tables import RunRow
+from ensue.store.tables import RunRow, StepRow
 
 if TYPE_CHECKING:
     from ensue.engine.driver import Driver
@@ -28,8 +29,11 @@ def call(driver: "Driver", caller: OpenRun, command: CallRun) -> None:
         driver.signal(caller, Completed(strand.id, {"run_id": run_id}))
         return
     strand.called = run_id
-    if strand.recovering is None:
-        caller.state.records[strand.place].inputs["run_id"] = run_id  # for a retry to find
+    record = caller.state.records.get(strand.place)  # where a retry finds it
+    if record and strand.recovering is None:
+        record.inputs["run_id"] = run_id
+    elif record and record.outputs:
+        record.outputs["handler"] = run_id
 
 
 def report(driver: "Driver", caller: OpenRun, called: OpenRun, mark: Mark) -> None:
@@ -42,19 +46,34 @@ def report(driver: "Driver", caller: OpenRun, called: OpenRun, mark: Mark) -> No
     else:
         name = driver.services.registry.name_of(row.workspace_id, row.automation_id)
         why = f"failed: {ended.error['message']}" if ended.error else f"was halted: {ended.reason}"
+        why = f"ended as {ended.ended}" if ended.private and not caller.state.run.private else why
         driver.signal(caller, Failed(strand.id, f"'{name}' ({row.id}) {why}", (ended.error or {}).get("status")))
 
 
 def _resume(driver: "Driver", caller: OpenRun, command: CallRun) -> str | None:
-    """On a retry, the run that was called before goes on from where it failed, so that it repeats nothing."""
-    before = driver.tx.get(RunRow, caller.row.workspace_id, command.resume) if command.resume else None
-    if before is None or before.caller != command.strand.id:
+    """The run that was called before goes on from where it stopped, so that it repeats nothing.
+
+    In a retry that is the same run. In a restart it belongs to the old caller, so a copy goes on.
+    """
+    tx = driver.tx
+    before = tx.get(RunRow, caller.row.workspace_id, command.resume) if command.resume else None
+    if before is None:
         return None
-    called = driver.workset.run(before.workspace_id, before.id)
-    if called.state.run.private:
-        raise Fault(f"{before.id} cannot be retried, since its automation has store_data: false")
+    header = decode_run(before.state)
+    if header.private:
+        raise Fault(f"{before.id} cannot go on, since its data was not stored")
+    if before.caller == command.strand.id:
+        called = driver.workset.run(before.workspace_id, before.id)
+    else:
+        row = replace(before, id=new_id("run"), root_id=caller.row.root_id, caller=command.strand.id, state="")
+        row.cause, row.started_at, row.finished_at = caller.row.id, tx.now, None
+        tx.insert([replace(step, run_id=row.id) for step in tx.fetch(StepRow, [(before.workspace_id, before.id)])])
+        test = caller.state.run.test and replace(caller.state.run.test, force={}, outputs={})
+        called = driver.workset.create(
+            row, Run(header.origin, header.trigger, steps=header.steps, test=test), has_records=True
+        )
     driver.begin(called, Replay())
-    return before.id
+    return called.row.id
 
 
 def _start(driver: "Driver", run: OpenRun, command: CallRun) -> str:
@@ -84,7 +103,11 @@ def _start(driver: "Driver", run: OpenRun, command: CallRun) -> str:
     )
     trigger = plan.triggers[0].key if plan.triggers else None
     inherited = test and replace(test, force={}, outputs={})
-    driver.start(row, Run(command.strand.mark, trigger, latch=command.latch, test=inherited), inputs)
+    driver.start(
+        row,
+        Run(command.strand.mark, trigger, latch=command.latch, test=inherited, private=run.state.run.private),
+        inputs,
+    )
     return run_id
 
 

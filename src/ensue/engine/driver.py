@@ -4,7 +4,7 @@ from collections import Counter, deque
 from typing import Any
 
 from ensue.engine import calling, digests, effects, latches, listening, splits, usage
-from ensue.engine.lanes import RUNS
+from ensue.engine.lanes import KEPT, place_target
 from ensue.engine.metrics import Tally
 from ensue.engine.services import Services
 from ensue.engine.usage import Allowance
@@ -60,19 +60,19 @@ class Driver:
 
     def begin(self, opened: OpenRun, signal: Start | Replay) -> None:
         row, run, plan = opened.row, opened.state.run, self.workset.plan(opened)
-        run.private = not plan.stores_data
+        run.private = run.private or not plan.stores_data
         # A run that is waited for takes no place, or a caller could wait on its own automation's cap for ever.
         if plan.max_runs is not None and row.caller is None and run.test is None:
             run.place = "cap"
         if run.place:
-            target = f"{RUNS}{row.workspace_id}:{row.automation_id}:{run.place}"
-            when = self.tx.now, next_rank()
+            target = place_target(row.workspace_id, row.automation_id, run.place)
+            when, step = (self.tx.now, next_rank()), KEPT if run.was_kept else None
             self.workset.save_due(
-                Due(row.workspace_id, _place_id(row), row.id, opened.lane(target), "ready", *when, target=target)
+                Due(row.workspace_id, _place_id(row), row.id, opened.lane(target), "ready", *when, step, target=target)
             )
         opened.exits_checked = False
         self.signal(opened, signal)
-        if run.latch and not run.ended:
+        if run.latch:  # now, since it may have ended already, and its caller goes straight on
             latches.note(self.tx, row, run)
 
     def flush(self) -> None:

@@ -46,8 +46,9 @@ def perform(driver: "Driver", run: OpenRun, command: Perform) -> None:
     is_pretended = test is not None and not test.real and not action.is_harmless
     is_outside = action.kind in ("repeatable", "once") and not is_pretended
     if action.is_task and not is_outside and (ruling := driver.allowance.take(row.workspace_id)):
-        driver.signal(run, Postponed(strand.id, None, ruling.reason))
-        driver.workset.sleep(run, strand.id, driver.tx.now + _HOLD_CHECK_MS, strand.step, ruling.key)
+        driver.signal(run, Failed(strand.id, ruling.reason) if test else Postponed(strand.id, None, ruling.reason))
+        if not test:
+            driver.workset.sleep(run, strand.id, driver.tx.now + _HOLD_CHECK_MS, strand.step, ruling.key)
         return
     try:
         if action.kind == "local" or is_pretended:

@@ -6,10 +6,11 @@ from functools import partial
 from typing import Any
 
 from msgspec.structs import replace
+from sqlalchemy import bindparam, select
 
 from ensue.core.references import read_record
 from ensue.definition.plan import Trigger
-from ensue.engine import errands
+from ensue.engine import errands, lanes
 from ensue.engine.intake import Received, keys_of
 from ensue.engine.metrics import Tally
 from ensue.engine.services import Services
@@ -27,6 +28,9 @@ from ensue.store.transaction import Transaction
 MAX_CHAIN_DEPTH = 10
 _DATA = ("values", "value", "note")
 _KEPT_RECHECK_MS = 5000
+_ANY_KEPT = (
+    select(Kept.table).filter_by(workspace_id=bindparam("workspace"), automation_id=bindparam("automation")).limit(1)
+)
 # These stand beside an event's payload, and `once_per` may name them all the same.
 _EVENT_FIELDS: dict[tuple[str, ...], tuple[str, str]] = {
     ("email",): ("contact", "email"),
@@ -42,21 +46,41 @@ class _Candidate:
     outcome: str
     detail: dict[str, Any]
     stores_data: bool = True
+    follows_kept: bool = False
     once_key: tuple[int, str] | None = None
+
+
+class _Line:
+    """Where kept deliveries stand. A new one must not overtake them."""
+
+    def __init__(self, tx: Transaction, *, is_moving: bool) -> None:
+        self._tx = tx
+        self._is_moving = is_moving
+        self._known: dict[str, str | None] = {}
+
+    def state(self, automation: Automation) -> str | None:
+        """Whether any is still "stored", or "queued" to run."""
+        if not self._is_moving and automation.id not in self._known:
+            stored = self._tx.execute(_ANY_KEPT, workspace=automation.workspace_id, automation=automation.id).first()
+            queued = lanes.has_kept_in_line(self._tx, automation.workspace_id, automation.id)
+            self._known[automation.id] = "stored" if stored else "queued" if queued else None
+        return self._known.get(automation.id)
 
 
 def enrol(
     tx: Transaction, services: Services, events: Sequence[Received], tally: Tally, *, again: bool = False
 ) -> list[tuple[RunRow, Run, dict[str, Any]]]:
     """Record the decisions, and give the runs to start, each with its payload. `again` is for kept deliveries."""
-    candidates = [candidate for received in events for candidate in _consider(tx, services, received)]
+    line = _Line(tx, is_moving=again)
+    candidates = [candidate for received in events for candidate in _consider(tx, services, received, line)]
     _claim_once_keys(tx, candidates)
     starts, decisions = [], []
     for candidate in candidates:
         (event, row), automation, run_id = candidate.received, candidate.automation, None
         if candidate.outcome == "started":
             run = new_run(automation, row, tx.now)
-            header = Run(Mark(tx.now, row.seq), candidate.detail["trigger"], place="line" if again else None)
+            header = Run(Mark(tx.now, row.seq), candidate.detail["trigger"], was_kept=again)
+            header.place = "line" if again or candidate.follows_kept else None
             starts.append((run, header, event.payload))
             run_id = run.id
         if not candidate.stores_data:
@@ -82,16 +106,17 @@ def new_run(automation: Automation, event: StoredEvent | None, now: int) -> RunR
     return RunRow(*which, event.seq, event.id, *about, now)
 
 
-def _consider(tx: Transaction, services: Services, received: Received) -> Iterator[_Candidate]:
+def _consider(tx: Transaction, services: Services, received: Received, line: _Line) -> Iterator[_Candidate]:
     event, registry = received.event, services.registry
     only = [registry.by_id(event.workspace_id, event.only[0])] if event.only else None
     for automation in only or registry.started_by(event.workspace_id, event.name):
         plan = registry.plan(tx, event.workspace_id, automation.id, automation.version or 0)
         triggers = [t for t in plan.triggers if (t.key == event.only[1] if event.only else t.event_name == event.name)]
-        decided = partial(_Candidate, received, automation, stores_data=plan.stores_data)
-        if not automation.is_on:
-            is_kept = any(trigger.kind and trigger.kind.keeps for trigger in triggers)
-            yield decided("automation_off", {"kept": True} if is_kept else {})
+        keeps = any(trigger.kind and trigger.kind.keeps for trigger in triggers)
+        ahead = line.state(automation) if keeps else None
+        decided = partial(_Candidate, received, automation, stores_data=plan.stores_data, follows_kept=bool(ahead))
+        if not automation.is_on or ahead == "stored":
+            yield decided("automation_off", {"kept": True} if keeps else {})
         elif event.depth >= MAX_CHAIN_DEPTH:
             yield decided("loop_guard", {"reason": f"it ends a chain of {event.depth} runs that each caused the next"})
         elif event.only and not triggers:
@@ -104,10 +129,11 @@ def _consider(tx: Transaction, services: Services, received: Received) -> Iterat
 
 def _keep(tx: Transaction, candidates: Sequence[_Candidate]) -> None:
     tx.insert_new([Kept(c.automation.workspace_id, c.automation.id, c.received.row.seq) for c in candidates])
-    # Another process may be turning it on just now, and not see these.
-    for workspace_id, automation_id in {(c.automation.workspace_id, c.automation.id) for c in candidates}:
-        if tx.dialect.is_shared:
-            release_kept(tx, workspace_id, automation_id, tx.now + _KEPT_RECHECK_MS)
+    for automation in {candidate.automation.id: candidate.automation for candidate in candidates}.values():
+        if automation.is_on:
+            release_kept(tx, automation.workspace_id, automation.id, tx.now)
+        elif tx.dialect.is_shared:  # another process may be turning it on just now, and not see these
+            release_kept(tx, automation.workspace_id, automation.id, tx.now + _KEPT_RECHECK_MS)
 
 
 def release_kept(tx: Transaction, workspace_id: int, automation_id: str, at: int) -> None:

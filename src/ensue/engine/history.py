@@ -14,7 +14,7 @@ from ensue.core.references import read_record
 from ensue.engine import latches
 from ensue.engine.services import Services
 from ensue.language.jsoncodec import loads_stored
-from ensue.machine.state import Place, Run, Strand
+from ensue.machine.state import Departure, Place, Run, Strand
 from ensue.store.tables import Item, RunRow, StepRow, StrandRow
 from ensue.store.transaction import Transaction
 
@@ -76,6 +76,10 @@ class StoredHistory:
     def status(self, place: Place) -> str | None:
         step = self._step(place)
         return step.status if step else None
+
+    def departure(self, place: Place) -> Departure | None:
+        step = self._step(place)
+        return msgspec.json.decode(step.departure, type=Departure) if step and step.departure else None
 
     def engagement(self, step: str | None) -> Mapping[str, bool]:
         fared: Mapping[str, bool] = resolve(self._services.catalog.engagement or "")(self._tx, self._row, step)

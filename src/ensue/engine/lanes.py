@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections import Counter, defaultdict
 from typing import Any
 
-from sqlalchemy import ColumnElement, ScalarSelect, bindparam, func, literal_column, select, tuple_
+from sqlalchemy import ColumnElement, ScalarSelect, bindparam, exists, func, literal_column, select, tuple_
 
 from ensue.engine.services import Services
 from ensue.engine.work import Admit, Fire
@@ -15,6 +15,7 @@ from ensue.store.transaction import Transaction
 # A lane's target says what caps it: "host:…", "connection:…", these two, or nothing for timers.
 ISOLATED = "isolated"
 RUNS = "runs:"
+KEPT = "kept"  # the step of a place in the line, where a kept delivery has it
 
 _TIMERS_PER_TRANSACTION = 500
 _SORTED_PER_TRANSACTION = 10_000
@@ -53,8 +54,21 @@ _SORT_INTO_LANES = (
     )
 )
 CALLS_OUT = in_state("active"), _due.action.is_not(None)
+_KEPT_IN_LINE = select(
+    exists().where(in_state("ready"), _due.lane == bindparam("lane"), _due.step == KEPT)
+    | exists().where(in_state("active"), _due.target == bindparam("target"), _due.step == KEPT)
+)
 _READY_LANES = _ready_lanes()
 _ACTIVE = select(_due.target, func.count()).where(in_state("active")).group_by(_due.target)
+
+
+def place_target(workspace_id: int, automation_id: str, place: str) -> str:
+    return f"{RUNS}{workspace_id}:{automation_id}:{place}"
+
+
+def has_kept_in_line(tx: Transaction, workspace_id: int, automation_id: str) -> bool:
+    target = place_target(workspace_id, automation_id, "line")
+    return bool(tx.execute(_KEPT_IN_LINE, lane=f"{workspace_id} {automation_id} {target}", target=target).scalar())
 
 
 def overdue(tx: Transaction) -> tuple[list[Fire], bool]:

@@ -19,6 +19,8 @@ from ensue.store.transaction import Transaction
 
 Id = tuple[int, str]
 
+_RESULT = ("status", "outputs", "finished_at")
+
 
 def strand_of(due_id: str) -> str:
     return due_id.partition("!")[0]
@@ -173,7 +175,8 @@ class Workset:
 
     def _flush_steps(self) -> None:
         opened: list[StepRow] = []
-        closed: list[StepRow] = []
+        left: list[StepRow] = []
+        amended: list[StepRow] = []
         for key, run in self._runs.items():
             for place, step in run.state.records.items():
                 inputs = None if step.inputs is None else dumps(step.inputs)
@@ -181,10 +184,13 @@ class Workset:
                 if step.concealed or (step.outputs and step.outputs.get("concealed")):
                     inputs, outputs = (seal(self._services.keyring, run.row, text) for text in (inputs, outputs))
                 times = step.started_at, step.finished_at
-                row = StepRow(*key, *place, step.number, step.type, step.status, *times, outputs, inputs)
-                (closed if inputs is None else opened).append(row)
-        self._tx.upsert(opened)
-        self._tx.upsert(closed, only=("status", "outputs", "finished_at"))
+                departure = None if step.departure is None else dumps(step.departure)
+                row = StepRow(*key, *place, step.number, step.type, step.status, *times, departure, outputs, inputs)
+                (opened if inputs is not None else left if departure else amended).append(row)
+        # A step that is entered again keeps its number, and so its place in the order of the run.
+        self._tx.upsert(opened, only=(*_RESULT, "departure", "started_at", "inputs"))
+        self._tx.upsert(left, only=(*_RESULT, "departure"))
+        self._tx.upsert(amended, only=_RESULT)
 
     def _flush_items(self) -> None:
         for (workspace_id, _), run in self._runs.items():

@@ -129,10 +129,11 @@ def _choose(turn: Turn, strand: Strand, step: Step, paths: Paths) -> str | None:
 
 def _resume(turn: Turn, strand: Strand, signal: StrandSignal) -> None:
     if strand.recovering is not None:
-        error, strand.recovering, strand.called = strand.recovering, None, None
+        error, handler = strand.recovering, strand.called
+        strand.recovering = strand.called = None
         if isinstance(signal, Completed):
             strand.mark = strand.mark.join(signal.mark or strand.mark)
-            turn.close(strand, turn.step_of(strand), "error", {"error": error, "recovered": True})
+            turn.close(strand, turn.step_of(strand), "error", {"error": error, "handler": handler})
             turn.leave(strand)
         elif isinstance(signal, Failed):
             _escalate(turn, strand, {**error, "message": f"{error['message']}; then {signal.message}"})

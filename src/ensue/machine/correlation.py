@@ -79,7 +79,12 @@ def listening_keys(listen: Listen, state: RunState, scope: Mapping[str, Any], no
 
 
 def latch_key(plan: Plan, state: RunState, name: str, scope: str | None) -> str:
-    owner = {"automation": plan.name, "workspace": ""}.get(scope or "run", state.id)
+    """A test run shares no latch with any other."""
+    shared = {} if state.run.test else {"automation": plan.name, "workspace": ""}
+    return owned_latch_key(shared.get(scope or "run", state.id), name)
+
+
+def owned_latch_key(owner: str, name: str) -> str:
     return _keys("", [f"latch {owner}"], [("name", name)])[0]
 
 

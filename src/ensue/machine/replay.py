@@ -1,8 +1,7 @@
 """Walking a run again, for a retry or a restart: a step that was done is passed by its record."""
 
 from ensue.definition.plan import Parallel, Plan, Step
-from ensue.language.instants import parse_instant
-from ensue.machine.state import TRIGGER, Mark, Place, Run, Strand
+from ensue.machine.state import TRIGGER, Departure, Place, Run, Strand
 from ensue.machine.turn import Turn
 
 _DONE = ("success", "skipped", "outcome_unknown")
@@ -16,17 +15,18 @@ def reopen(run: Run) -> None:
 
 def reuse(turn: Turn, strand: Strand, step: Step) -> bool:
     """Leave the step as it was left before, if it was done or its error dealt with."""
-    status = turn.state.history.status(strand.place)
-    outputs = (status and turn.state.outputs(strand.place)) or {}
-    was_handled = status == "error" and (outputs.get("recovered") or step.on_error.passes_over(outputs["error"]))
-    branch = outputs.get("branch", "next")
-    if not (status in _DONE or was_handled) or not (branch == "stop" or hasattr(step, branch)):
-        return False
-    if step.type in ("delay", "snooze", "wait_for_event") and status == "success":
-        floor = min(turn.now, parse_instant(outputs["until"])) if outputs.get("until") else 0
-        strand.mark = strand.mark.join(Mark(0, outputs.get("event_number", 0), floor))
-    turn.leave(strand, branch)
-    return True
+    status, left = turn.state.history.status(strand.place), turn.state.history.departure(strand.place)
+    if left is None and status in _DONE:  # its call ended after the run had
+        left = Departure("next", strand.mark)
+    if left is not None and (left.by == "stop" or hasattr(step, left.by)):
+        strand.mark = strand.mark.join(left.mark)
+        turn.leave(strand, left.by)
+        return True
+    outputs = (status == "error" and turn.state.outputs(strand.place)) or {}
+    if outputs.get("handler") and step.on_error.subroutine:  # what failed in the end was the handler
+        turn.call_handler(strand, step.on_error.subroutine, outputs["error"], resume=outputs["handler"])
+        return True
+    return False
 
 
 def path_taken(turn: Turn, strand: Strand, step: Step) -> str | None:

@@ -109,6 +109,7 @@ class Run(Struct, omit_defaults=True):
     output: dict[str, Any] | None = None
     # It has, or waits for, a place: under its automation's cap, or in the line of deliveries that were kept.
     place: Literal["cap", "line"] | None = None
+    was_kept: bool = False
     latch: str | None = None  # the key of the latch that waits for it
     test: Trial | None = None
     private: bool = False  # its data is not kept once it has ended
@@ -119,6 +120,13 @@ class Run(Struct, omit_defaults=True):
     @property
     def status(self) -> RunStatus:
         return self.ended or ("running" if self.busy else "snoozed")
+
+
+class Departure(Struct, frozen=True, array_like=True):
+    """How a strand left a step: by which of its paths, and with which mark. Walking the run again follows it."""
+
+    by: str
+    mark: Mark
 
 
 class StepRecord(Struct):
@@ -132,6 +140,7 @@ class StepRecord(Struct):
     started_at: int = 0
     finished_at: int | None = None
     concealed: bool = False
+    departure: Departure | None = None
 
 
 class History(Protocol):
@@ -146,6 +155,7 @@ class History(Protocol):
     def zone(self) -> str: ...
     def status(self, place: Place) -> str | None: ...
     def engagement(self, step: str | None) -> Mapping[str, bool]: ...
+    def departure(self, place: Place) -> Departure | None: ...
     def link(self, place: Place) -> str: ...
     def is_latched(self, key: str) -> bool: ...
     def latched_runs(self, key: str) -> list[dict[str, Any]]: ...

@@ -11,7 +11,18 @@ from ensue.language.errors import ExpressionError
 from ensue.language.values import to_text
 from ensue.machine.messages import CallRun, Command, Finished, Release, Sleep
 from ensue.machine.scope import Scope
-from ensue.machine.state import TRIGGER, Mark, Place, RunState, RunStatus, StepRecord, StepStatus, Strand, Waiting
+from ensue.machine.state import (
+    TRIGGER,
+    Departure,
+    Mark,
+    Place,
+    RunState,
+    RunStatus,
+    StepRecord,
+    StepStatus,
+    Strand,
+    Waiting,
+)
 
 
 class StepError(Exception):
@@ -87,7 +98,7 @@ class Turn:
         self, strand: Strand, step: Step, outputs: dict[str, Any], by: str = "next", status: StepStatus = "success"
     ) -> None:
         """Close a step, and have the strand leave it by the paths that `by` names."""
-        self.close(strand, step, status, {**outputs, "error": None} | ({} if by == "next" else {"branch": by}))
+        self.close(strand, step, status, {**outputs, "error": None})
         self.leave(strand, by)
 
     def earlier_inputs(self, strand: Strand) -> dict[str, Any]:
@@ -105,6 +116,8 @@ class Turn:
     def leave(self, strand: Strand, by: str = "next") -> None:
         self.unpark(strand)
         self.forget_children(strand)
+        if record := self.state.records.get(strand.place):
+            record.departure = Departure(by, strand.mark)
         strand.leaving = by
         self.agenda.append(strand)
 
@@ -117,12 +130,14 @@ class Turn:
         self.park(command.strand, "call", reason=f"waiting for '{command.automation}'")
         self.commands.append(command)
 
-    def call_handler(self, strand: Strand, subroutine: str, error: dict[str, Any]) -> None:
+    def call_handler(self, strand: Strand, subroutine: str, error: dict[str, Any], resume: str | None = None) -> None:
         self.unpark(strand)
         self.forget_children(strand)
         strand.recovering = error
         inputs = {"error": error, "step": strand.step, "automation": self.plan.name, "run_id": self.state.id}
-        self.call(CallRun(strand, subroutine, {**inputs, "trigger": self.state.inputs(TRIGGER)}, wait=True))
+        self.call(
+            CallRun(strand, subroutine, {**inputs, "trigger": self.state.inputs(TRIGGER)}, wait=True, resume=resume)
+        )
 
     def forget_children(self, strand: Strand) -> None:
         """Cancel whatever still runs in the strand's body."""

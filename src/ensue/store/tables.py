@@ -162,6 +162,7 @@ class StepRow(Row):
     status: str
     started_at: int
     finished_at: int | None
+    departure: str | None
     outputs: str | None
     inputs: str | None
 

@@ -8,12 +8,17 @@ from ensue.machine.scope import Scope
 from ensue.machine.state import Children, Strand, path_text
 from ensue.machine.turn import StepError, Turn
 
+_TEST_ROUNDS = 25
+
 
 def enter(turn: Turn, strand: Strand, step: DoUntil) -> None:
     inputs = turn.open(strand, step)
     if step.until is not None:
         inputs["until"] = step.until.source
-    strand.children = Children(inputs.get("max_iterations"), interval=inputs.get("interval"))
+    most = inputs.get("max_iterations")
+    if turn.state.run.test:  # with assumed answers and no pauses, the condition may never hold
+        most = min(most or _TEST_ROUNDS, _TEST_ROUNDS)
+    strand.children = Children(most, interval=inputs.get("interval"))
     _begin_round(turn, strand, step, strand.children)
 
 
@@ -81,9 +86,11 @@ def _spawn(turn: Turn, strand: Strand, rounds: Children, name: str, first: str |
 
 
 def _is_satisfied(turn: Turn, strand: Strand, step: DoUntil, rounds: Children) -> bool:
-    if step.until is None:
-        return False
     path = (*strand.path, rounds.started)
+    # A round that was begun before a retry is walked again, whatever the condition would say now.
+    was_begun = turn.state.run.replays and step.body and turn.state.history.status((step.body, path_text(path)))
+    if step.until is None or was_begun:
+        return False
     source = turn.state.outputs((step.source, path_text(path))) if step.source else None
     scope = Scope(turn.plan, turn.state, (*step.loops, step.key), path, strand.item, source, between_rounds=step)
     return step.until.check(scope, turn.now).satisfied

@@ -3,7 +3,6 @@
 from typing import Any
 
 from ensue.definition.plan import WaitForEvent
-from ensue.language.instants import format_instant
 from ensue.machine.correlation import listening_keys
 from ensue.machine.messages import Arrived, Elapsed, Listen, Occurrence, StrandSignal
 from ensue.machine.state import Mark, Strand, Watch
@@ -33,16 +32,15 @@ def enter(turn: Turn, strand: Strand, step: WaitForEvent) -> None:
 def resume(turn: Turn, strand: Strand, step: WaitForEvent, signal: StrandSignal) -> None:
     assert strand.watch is not None and strand.until is not None
     if isinstance(signal, Elapsed):
-        due = min(strand.until, turn.now)
-        strand.mark = strand.mark.at_timer(due)
-        turn.complete(strand, step, {**_NOTHING, "until": format_instant(due)}, by="timed_out")
+        strand.mark = strand.mark.at_timer(min(strand.until, turn.now))
+        turn.complete(strand, step, _NOTHING, by="timed_out")
     elif isinstance(signal, Arrived):
         event = signal.event
         strand.watch.seq = event.seq
         if _counts(turn, strand, step, event):
             strand.mark = strand.mark.join(Mark(event.at, event.seq))
             received = {"received": True, "payload": event.payload, "event_id": event.id, "event_name": event.name}
-            turn.complete(strand, step, {**received, "event_number": event.seq}, by="received")
+            turn.complete(strand, step, received, by="received")
 
 
 def _counts(turn: Turn, strand: Strand, step: WaitForEvent, event: Occurrence) -> bool:

@@ -501,6 +501,7 @@ def upgrade() -> None:
         sa.Column("status", TEXT, nullable=False),
         sa.Column("started_at", sa.BigInteger(), nullable=False),
         sa.Column("finished_at", sa.BigInteger(), nullable=True),
+        sa.Column("departure", TEXT, nullable=True),
         sa.Column("outputs", TEXT, nullable=True),
         sa.Column("inputs", TEXT, nullable=True),
         sa.PrimaryKeyConstraint("workspace_id", "run_id", "key", "path"),
