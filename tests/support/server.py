@@ -18,7 +18,9 @@ COMMAND = (sys.executable, "-m", "ensue")
 
 
 def environment(home, **settings):
-    ours = {"home": home, "allow_hosts": "127.0.0.1", **settings}
+    # Real mail needs a public URL. Without mail there is none, so that links lead to the test's own server.
+    mail = {"url": "https://ensue.example", "relay_domains": "example.com"} if settings.get("smtp_url") else {}
+    ours = {"home": home, "allow_hosts": "127.0.0.1", **mail, **settings}
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("ENSUE_")}
     return inherited | {f"ENSUE_{name.upper()}": str(value) for name, value in ours.items() if value}
 

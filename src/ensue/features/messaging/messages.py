@@ -6,17 +6,22 @@ from msgspec import Struct, field
 
 from ensue.catalog.outcomes import Effect
 from ensue.core.access import Actor
+from ensue.core.tables import Record
 from ensue.engine.context import Context
 from ensue.engine.retention import Sweep
-from ensue.features.messaging.email import TEST_INBOX
+from ensue.engine.services import Services
+from ensue.features.messaging import engagement, frequency
 from ensue.features.messaging.tables import Message
 from ensue.language.instants import format_instant
 from ensue.language.jsoncodec import dumps, loads_stored
+from ensue.machine.state import LIVE
 from ensue.store.paging import Page, Paging, page
+from ensue.store.tables import RunRow
 from ensue.store.transaction import Transaction
 
 MessageStatus = Literal["sent", "failed", "outcome_unknown", "test_inbox"]
 
+TEST_INBOX = "connection:test inbox"
 _STATUSES = {"success": "sent", "error": "failed", "outcome_unknown": "outcome_unknown"}
 
 
@@ -31,13 +36,30 @@ class MessageView(Struct):
     subject: str
     html: str | None
     text: str | None
+    engagement: dict[str, bool]
+
+
+def entry(tx: Transaction, workspace_id: int, effect: Effect, status: str) -> Message:
+    about = effect.about
+    message = Message(workspace_id, about["id"], about["run_id"], about["step"], None, status, tx.now, about["depth"])
+    if about["contact_id"] and tx.get(Record, workspace_id, "contact", about["contact_id"]) is None:
+        return message  # erased while the mail was on its way
+    message.contact_id = about["contact_id"]
+    if not about["private"]:
+        message.address, message.content = about["email"], dumps(effect.request)
+    return message
 
 
 def record(context: Context, effect: Effect, status: str) -> None:
-    status = "test_inbox" if effect.target == TEST_INBOX else _STATUSES[status]
-    which = context.workspace_id, effect.about["id"], context.run.id, context.place[0], effect.about["contact_id"]
-    content = dict.fromkeys(effect.request, "") if context.state.run.private else effect.request
-    context.tx.upsert([Message(*which, status, context.tx.now, dumps(content))])
+    tx, status = context.tx, "test_inbox" if effect.target == TEST_INBOX else _STATUSES[status]
+    message = entry(tx, context.workspace_id, effect, status)
+    if status == "test_inbox":
+        message.marks = dumps({"delivered": tx.now})
+    tx.upsert([message], only=("status", "at"))
+    if status == "failed":
+        frequency.release(context, effect)
+    for what in {"sent": ["sent"], "test_inbox": ["sent", "delivered"], "failed": ["failed"]}.get(status, ()):
+        engagement.tell(tx, context.actor, message, what)
 
 
 def messages(tx: Transaction, actor: Actor, paging: Paging, status: MessageStatus | None) -> Page[MessageView]:
@@ -45,12 +67,24 @@ def messages(tx: Transaction, actor: Actor, paging: Paging, status: MessageStatu
 
 
 def _view(row: Message) -> MessageView:
-    content = loads_stored(row.content)
-    parts = (content[name] for name in ("from", "to", "subject", "html", "text"))
-    return MessageView(row.id, row.status, format_instant(row.at), row.run_id, row.step, *parts)
+    content = loads_stored(row.content or "{}")
+    sender, to, subject, html, text = (content.get(name, "") for name in ("from", "to", "subject", "html", "text"))
+    at, facts = format_instant(row.at), engagement.facts(row)
+    return MessageView(row.id, row.status, at, row.run_id, row.step, sender, to, subject, html, text, facts)
+
+
+def erase(tx: Transaction, services: Services, contact: Record) -> list[str]:
+    """By address too: mail may have gone to it before it was a contact's."""
+    found = tx.fetch(Message, [(contact.workspace_id, contact.id)], by=("workspace_id", "contact_id"))
+    found += tx.fetch(Message, [(contact.workspace_id, contact.handle)], by=("workspace_id", "address"))
+    tx.delete(Message, {(message.workspace_id, message.id) for message in found})
+    return sorted({message.run_id for message in found})
 
 
 def sweep(sweep: Sweep) -> str | None:
+    """A live run's messages stay, since its rules may still read them."""
     old, cursor = sweep.oldest(Message, ("id",), lambda message: message.at)
-    sweep.tx.delete(Message, [(message.workspace_id, message.id) for message in old])
+    runs = sweep.tx.fetch(RunRow, {(message.workspace_id, message.run_id) for message in old})
+    live = {run.id for run in runs if run.status in LIVE}
+    sweep.tx.delete(Message, [(message.workspace_id, message.id) for message in old if message.run_id not in live])
     return cursor
