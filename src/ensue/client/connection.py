@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import Any, Self
 
 import httpx
@@ -11,6 +11,7 @@ from ensue.language.jsoncodec import dumps, exact, loads_stored
 from ensue.settings import Settings
 
 _RETRY_WAITS_S = (0.2, 0.5, 1.0)
+_DOWNLOAD_PATIENCE_S = 600  # an export reads every contact before it can write its header
 
 
 class ClientError(Exception):
@@ -74,13 +75,31 @@ class Connection:
             if not page["next"]:
                 return
 
+    def download(self, path: str, **query: Any) -> Iterator[bytes]:
+        """An answer of any size, a block at a time."""
+        parameters = {name: value for name, value in query.items() if value is not None}
+        patience = httpx.Timeout(self._http.timeout.connect, read=_DOWNLOAD_PATIENCE_S)
+        with self._reaching(), self._http.stream("GET", path, params=parameters, timeout=patience) as response:
+            if not response.is_success:
+                response.read()
+                self._answer(response)
+            yield from response.iter_bytes()
+
     def _send(self, method: str, path: str, content: bytes | None, parameters: dict[str, Any]) -> Any:
-        try:
+        with self._reaching():
             response = self._http.request(method, path, content=content, params=parameters)
+        return self._answer(response)
+
+    @contextmanager
+    def _reaching(self) -> Iterator[None]:
+        try:
+            yield
         except (httpx.InvalidURL, UnicodeError) as error:
             raise ClientError(f"This cannot be part of a URL: {error}") from error
         except httpx.HTTPError as error:
             raise ClientError(f"Cannot reach Ensue at {self.url} ({error}). Is 'ensue serve' running?") from error
+
+    def _answer(self, response: httpx.Response) -> Any:
         try:
             answer = loads_stored(response.content)
         except ValueError:
