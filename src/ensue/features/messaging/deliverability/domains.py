@@ -58,9 +58,11 @@ def is_relayed(settings: Settings, name: str) -> bool:
 
 
 def tracking_of(tx: Transaction, workspace_id: int, address: str) -> tuple[bool, bool] | None:
-    """Whether opens and clicks are tracked, if the sender's domain has been added."""
+    """Whether opens and clicks are tracked, if the owner has set that for the sender's domain."""
     domain = _named(tx, workspace_id, _domain_of(address))
-    return None if domain is None else (domain.open_tracking, domain.click_tracking)
+    if domain is None or domain.open_tracking is None:
+        return None
+    return domain.open_tracking, bool(domain.click_tracking)
 
 
 def signer(tx: Transaction, services: Services, workspace_id: int, address: str) -> Callable[[bytes], bytes] | None:
@@ -78,8 +80,8 @@ async def create(
     name: str,
     *,
     is_trusted: bool = False,
-    open_tracking: bool = False,
-    click_tracking: bool = False,
+    open_tracking: bool | None = None,
+    click_tracking: bool | None = None,
 ) -> Domain:
     """The key is made before the transaction, which would otherwise hold up every other write."""
     name = domain_name(name)
@@ -115,7 +117,7 @@ def update(
     domain.is_trusted = domain.is_trusted if is_trusted is None else is_trusted
     domain.open_tracking = domain.open_tracking if open_tracking is None else open_tracking
     domain.click_tracking = domain.click_tracking if click_tracking is None else click_tracking
-    tx.upsert([domain])
+    tx.upsert([_with_booleans(domain)])
     return domain
 
 
@@ -147,11 +149,16 @@ def domain_name(text: str) -> str:
 
 
 def _insert(
-    tx: Transaction, actor: Actor, keyring: Keyring, name: str, key: DkimKey, switches: tuple[bool, bool, bool]
+    tx: Transaction,
+    actor: Actor,
+    keyring: Keyring,
+    name: str,
+    key: DkimKey,
+    switches: tuple[bool, bool | None, bool | None],
 ) -> Domain:
     keys = key.selector, key.public, keyring.seal(key.private, _place(actor.workspace_id, name))
     domain = Domain(actor.workspace_id, new_id("dom"), name, *keys, "not_started", *switches, "{}", None, tx.now)
-    if not tx.insert_new([domain]):
+    if not tx.insert_new([_with_booleans(domain)]):
         raise WrongState(f"The domain {name} has been added already.")
     return domain
 
@@ -174,9 +181,10 @@ def _named(tx: Transaction, workspace_id: int, name: str, lock: RowLock = None) 
 
 
 def _with_booleans(domain: Domain) -> Domain:
-    """SQLite gives 0 and 1."""
+    """SQLite gives 0 and 1. Once one kind of tracking is set, the other is off unless it is set too."""
     domain.is_trusted = bool(domain.is_trusted)
-    domain.open_tracking, domain.click_tracking = bool(domain.open_tracking), bool(domain.click_tracking)
+    if (domain.open_tracking, domain.click_tracking) != (None, None):
+        domain.open_tracking, domain.click_tracking = bool(domain.open_tracking), bool(domain.click_tracking)
     return domain
 
 
