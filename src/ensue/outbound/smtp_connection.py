@@ -155,7 +155,9 @@ class SmtpConnection:
             return Fault(f"{self._name} was sent the whole mail but did not confirm it: {_cause(error)}", "unknown")
         return NotStarted(f"{self._name} did not take the mail: {_cause(error)}", "passing")
 
-    def _refusal(self, stage: Stage, reply: aiosmtplib.SMTPResponseException, lasting: FaultKind = "permanent") -> Fault:
+    def _refusal(
+        self, stage: Stage, reply: aiosmtplib.SMTPResponseException, lasting: FaultKind = "permanent"
+    ) -> Fault:
         kind = lasting if reply.code >= 500 else "passing"
         what = f"{stage} {reply.recipient}" if isinstance(reply, aiosmtplib.SMTPRecipientRefused) else stage
         text = _reply_text(reply)
