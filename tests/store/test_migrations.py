@@ -7,6 +7,7 @@ from ensue.assembly.tables import metadata
 from ensue.settings import SettingsError
 from ensue.store.database import Database
 from ensue.store.schema import VERSION_TABLE
+from ensue.store.tables import Automation
 
 
 @pytest.fixture
@@ -23,6 +24,13 @@ def test_the_migrations_give_the_declared_tables(database):
             compare_metadata(MigrationContext.configure(tx.connection, opts={"version_table": VERSION_TABLE}), metadata)
             == []
         )
+
+
+def test_rows_come_back_with_the_types_that_they_went_in_with(database):
+    row = Automation(1, "a", "né \\u0000", "active", True, None, "[]", 2**62, 1, 0, 0)
+    with database.write() as tx:
+        tx.insert([row])
+        assert repr(tx.get(Automation, 1, "a")) == repr(row)
 
 
 def test_every_unique_key_includes_the_workspace():

@@ -29,7 +29,7 @@ class AutomationView(Struct):
     @classmethod
     def of(cls, row: Automation) -> "AutomationView":
         times = format_instant(row.created_at), format_instant(row.updated_at)
-        return cls(row.id, row.name, row.status, bool(row.is_on), row.version, loads_stored(row.event_names), *times)
+        return cls(row.id, row.name, row.status, row.is_on, row.version, loads_stored(row.event_names), *times)
 
 
 class VersionView(Struct):

@@ -1,7 +1,8 @@
 """One transaction of the engine.
 
 Locks that are waited for are taken in stages, each sorted: timers, event ids, new contacts, correlation keys,
-`once_per` keys, runs. After those, locks are only tried, so two cycles cannot wait for each other.
+`once_per` keys, runs. After those, the engine only tries for locks.
+A step that writes may wait for one out of order; PostgreSQL then breaks any deadlock, and the group is tried again.
 """
 
 from collections.abc import Sequence

@@ -39,7 +39,12 @@ class Transaction:
         by = by or row_type.primary_key[: len(ordered[0])]
         name, on, columns = row_type.table.name, _matching(by), _names(row_type.__struct_fields__, "t.")
         found = self._run(row_type, by, ordered, lambda v: f"SELECT {columns} {self.dialect.join(v, name, on, lock)}")
-        return list(starmap(row_type, found))
+        rows = list(starmap(row_type, found))
+        for flag in _flags(row_type):  # SQLite gives 0 and 1
+            for row in rows:
+                if (value := getattr(row, flag)) is not None:
+                    setattr(row, flag, bool(value))
+        return rows
 
     def insert(self, rows: Sequence[Row]) -> None:
         self._insert(rows, "")
@@ -109,6 +114,11 @@ class Transaction:
 @cache
 def _names(columns: tuple[str, ...], prefix: str = "") -> str:
     return ", ".join(f'{prefix}"{column}"' for column in columns)
+
+
+@cache
+def _flags(row_type: type[Row]) -> tuple[str, ...]:
+    return tuple(column.name for column in row_type.table.columns if column.type.python_type is bool)
 
 
 @cache

@@ -31,8 +31,7 @@ def update(
     row = find(tx, actor, topic)
     row.name = row.name if name is None else identifier(name, "name")
     row.description = row.description if description is None else description and identifier(description, "description")
-    row.is_public = bool(row.is_public if is_public is None else is_public)
-    row.is_opt_out = bool(row.is_opt_out)
+    row.is_public = row.is_public if is_public is None else is_public
     return naming.save(tx, row)
 
 
@@ -48,7 +47,7 @@ def listed(tx: Transaction, actor: Actor, paging: Paging) -> Page[Topic]:
 
 def is_subscribed(tx: Transaction, keyring: Keyring, topic: Topic, email: str) -> bool:
     choice = tx.get(TopicChoice, topic.workspace_id, hashed(keyring, email), topic.id)
-    return bool(choice.subscribed if choice else topic.is_opt_out)
+    return choice.subscribed if choice else topic.is_opt_out
 
 
 def of_address(tx: Transaction, actor: Actor, keyring: Keyring, email: str) -> list[tuple[Topic, bool]]:
@@ -57,7 +56,7 @@ def of_address(tx: Transaction, actor: Actor, keyring: Keyring, email: str) -> l
         row.topic_id: row.subscribed for row in tx.fetch(TopicChoice, [(actor.workspace_id, hashed(keyring, email))])
     }
     every = sorted(tx.fetch(Topic, [(actor.workspace_id,)]), key=lambda topic: topic.id)
-    return [(topic, bool(chosen.get(topic.id, topic.is_opt_out))) for topic in every]
+    return [(topic, chosen.get(topic.id, topic.is_opt_out)) for topic in every]
 
 
 def choose(tx: Transaction, actor: Actor, keyring: Keyring, topic: Topic, email: str, subscribed: bool) -> bool:

@@ -89,6 +89,15 @@ def upgrade() -> None:
         sqlite_with_rowid=False,
     )
     op.create_table(
+        "counted_mails",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("address", TEXT, nullable=False),
+        sa.Column("message_id", TEXT, nullable=False),
+        sa.Column("at", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("workspace_id", "address", "message_id"),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
         "counters",
         sa.Column("name", TEXT, nullable=False),
         sa.Column("value", sa.BigInteger(), nullable=False),
@@ -126,7 +135,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("workspace_id", "digest"),
         sqlite_with_rowid=False,
     )
-    _index("delivery_reports_by_time", "delivery_reports", ["at"])
+    _index("delivery_reports_by_time", "delivery_reports", ["workspace_id", "at", "digest"])
     op.create_table(
         "digest_items",
         sa.Column("workspace_id", sa.BigInteger(), nullable=False),
@@ -151,8 +160,8 @@ def upgrade() -> None:
         sa.Column("sealed_key", TEXT, nullable=False),
         sa.Column("status", TEXT, nullable=False),
         sa.Column("is_trusted", sa.Boolean(), nullable=False),
-        sa.Column("open_tracking", sa.Boolean(), nullable=False),
-        sa.Column("click_tracking", sa.Boolean(), nullable=False),
+        sa.Column("open_tracking", sa.Boolean(), nullable=True),
+        sa.Column("click_tracking", sa.Boolean(), nullable=True),
         sa.Column("findings", TEXT, nullable=False),
         sa.Column("checked_at", sa.BigInteger(), nullable=True),
         sa.Column("created_at", sa.BigInteger(), nullable=False),
@@ -213,6 +222,15 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("workspace_id", "name"),
     )
     op.create_table(
+        "frequency_caps",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("mails", sa.BigInteger(), nullable=False),
+        sa.Column("per", TEXT, nullable=False),
+        sa.Column("on_excess", TEXT, nullable=False),
+        sa.PrimaryKeyConstraint("workspace_id"),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
         "items",
         sa.Column("workspace_id", sa.BigInteger(), nullable=False),
         sa.Column("body_id", TEXT, nullable=False),
@@ -264,6 +282,20 @@ def upgrade() -> None:
     _index("lookup_entries_by_expiry", "lookup_entries", ["workspace_id", "expires_at"], "expires_at IS NOT NULL")
     _index("lookup_entries_by_owner", "lookup_entries", ["workspace_id", "scope", "owner"])
     op.create_table(
+        "mail_templates",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("id", TEXT, nullable=False),
+        sa.Column("name", TEXT, nullable=False),
+        sa.Column("alias", TEXT, nullable=True),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.Column("updated_at", sa.BigInteger(), nullable=False),
+        sa.Column("draft", TEXT, nullable=False),
+        sa.Column("published", TEXT, nullable=True),
+        sa.Column("published_at", sa.BigInteger(), nullable=True),
+        sa.PrimaryKeyConstraint("workspace_id", "id"),
+    )
+    _index("mail_templates_by_alias", "mail_templates", ["workspace_id", "alias"], unique=True)
+    op.create_table(
         "memberships",
         sa.Column("workspace_id", sa.BigInteger(), nullable=False),
         sa.Column("segment_id", TEXT, nullable=False),
@@ -282,9 +314,15 @@ def upgrade() -> None:
         sa.Column("contact_id", TEXT, nullable=True),
         sa.Column("status", TEXT, nullable=False),
         sa.Column("at", sa.BigInteger(), nullable=False),
-        sa.Column("content", TEXT, nullable=False),
+        sa.Column("depth", sa.BigInteger(), nullable=False),
+        sa.Column("address", TEXT, nullable=True),
+        sa.Column("content", TEXT, nullable=True),
+        sa.Column("marks", TEXT, nullable=False),
         sa.PrimaryKeyConstraint("workspace_id", "id"),
     )
+    _index("messages_by_address", "messages", ["workspace_id", "address", "id"])
+    _index("messages_by_contact", "messages", ["workspace_id", "contact_id", "id"])
+    _index("messages_by_run", "messages", ["workspace_id", "run_id", "id"])
     _index("messages_by_status", "messages", ["workspace_id", "status", "id"])
     op.create_table(
         "oauth_grants",
