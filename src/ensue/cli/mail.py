@@ -73,9 +73,9 @@ def save_template(
     as_json: AsJson = False,
 ) -> None:
     """Create a template with this alias, or change its draft."""
-    declared = variable and [
+    declared = [
         {"key": key, "fallback_value": fallback if sign else None}
-        for key, sign, fallback in (entry.partition("=") for entry in variable)
+        for key, sign, fallback in (entry.partition("=") for entry in variable or ())
     ]
     given = {"html": html and _read(html), "text": text and _read(text), "variables": declared or None}
     given |= {"from": sender, "subject": subject, "reply_to": reply_to}
@@ -122,6 +122,5 @@ def frequency_cap(
     elif cap["limit"] is None:
         say("There is no frequency cap.")
     else:
-        say(
-            f"At most {cap['limit']} per {cap['per']}; the rest {'is skipped' if cap['on_excess'] == 'skip' else 'waits'}."
-        )
+        rest = "is skipped" if cap["on_excess"] == "skip" else "waits"
+        say(f"At most {cap['limit']} per {cap['per']}; the rest {rest}.")
