@@ -3,7 +3,7 @@
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import date, time
 from decimal import Decimal
 from itertools import islice
@@ -83,7 +83,10 @@ class _Grid:
         self._sheet, self._line = sheet, 0
 
     def rows(self) -> Iterator[Row]:
-        for line, values in enumerate(self._sheet.iter_rows(preserve_errors=True) if self._sheet.end else (), 1):
+        if self._sheet.end is None:
+            return
+        rows: Iterator[Sequence[object]] = self._sheet.iter_rows(preserve_errors=True)
+        for line, values in enumerate(rows, 1):
             self._line = line
             if any(cells := [_text(value) for value in values]):
                 yield line, cells
