@@ -9,11 +9,13 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from ensue.api import admin, automations, events, health, records, runs
 from ensue.api.openapi import describe
-from ensue.api.problems import EXPECTED, problem_response
+from ensue.api.problems import EXPECTED, problem_response, resend_response
 from ensue.assembly.features import ROUTERS
 from ensue.catalog.declarations import resolve
 from ensue.core.access import Permission
 from ensue.engine.engine import Engine
+from ensue.resend.api import routers as resend
+from ensue.resend.errors import is_resends, with_failures
 from ensue.routing.caller import Authenticator, Door
 from ensue.routing.router import PREFIX, Router, json_response
 
@@ -37,10 +39,10 @@ def create_app(engine: Engine) -> FastAPI:
 
     @cache
     def document() -> dict[str, Any]:
-        return describe(app, routers)
+        return with_failures(describe(app, routers))
 
     routers: list[Router] = list(map(resolve, ROUTERS))  # first, since a record's path would swallow theirs
-    routers += [*(module.router for module in (events, automations, runs, records, admin)), meta]
+    routers += [*(module.router for module in (events, automations, runs, records, admin)), meta, *resend.ROUTERS]
     for router in routers:
         app.include_router(router.routes)
         app.include_router(router.signed)
@@ -48,7 +50,7 @@ def create_app(engine: Engine) -> FastAPI:
 
 
 async def _answer_with_problem(request: Request, error: Exception) -> Response:
-    return problem_response(error)
+    return resend_response(error) if is_resends(request.scope["path"]) else problem_response(error)
 
 
 def with_event_shortcut(app: FastAPI) -> ASGIApp:

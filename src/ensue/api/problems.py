@@ -13,6 +13,7 @@ from starlette.requests import ClientDisconnect
 from ensue.core.errors import Forbidden, NotFound, Refused, TooLarge, WrongState
 from ensue.definition.problems import InvalidDocument
 from ensue.language.jsoncodec import JsonError
+from ensue.resend import errors as resend
 from ensue.routing.caller import Unauthenticated
 from ensue.routing.router import json_response
 from ensue.store.dialect import Conflict, StoreUnavailable
@@ -52,6 +53,26 @@ class Problem(Struct, omit_defaults=True):
 
 
 def problem_response(error: Exception) -> Response:
+    problem = _problem_of(error)
+    return _respond(error, problem, problem.status, MEDIA_TYPE)
+
+
+def resend_response(error: Exception) -> Response:
+    """The same refusal, in the shape that Resend's clients read."""
+    problem = _problem_of(error)
+    failure = resend.failure(error, problem.status, problem.detail)
+    return _respond(error, failure, failure.status, "application/json")
+
+
+def _respond(error: Exception, body: Struct, status: int, media_type: str) -> Response:
+    response = json_response(body, status, media_type)
+    response.headers.update(_HEADERS.get(status, {}))
+    if isinstance(error, HTTPException):
+        response.headers.update(error.headers or {})
+    return response
+
+
+def _problem_of(error: Exception) -> Problem:
     match error:
         case Refused():
             return _problem(_STATUSES.get(type(error), 422), str(error))
@@ -67,17 +88,12 @@ def problem_response(error: Exception) -> Response:
         case RequestValidationError():
             return _problem(422, "; ".join(f"'{each['loc'][-1]}': {each['msg']}" for each in error.errors()))
         case HTTPException():
-            response = _problem(error.status_code, f"{error.detail}. The routes are listed at /api/v1/openapi.json.")
-            response.headers.update(error.headers or {})
-            return response
+            return _problem(error.status_code, f"{error.detail}. The routes are listed at /api/v1/openapi.json.")
         case StoreUnavailable() | Conflict():
             return _problem(503, "The database is unavailable. Send this again; with the same id it counts only once.")
     log.error("a request failed", exc_info=error)
     return _problem(500, "Ensue failed. Its log has the details.")
 
 
-def _problem(status: int, detail: str, **more: Any) -> Response:
-    problem = Problem("about:blank", HTTPStatus(status).phrase, status, detail, **more)
-    response = json_response(problem, status, MEDIA_TYPE)
-    response.headers.update(_HEADERS.get(status, {}))
-    return response
+def _problem(status: int, detail: str, **more: Any) -> Problem:
+    return Problem("about:blank", HTTPStatus(status).phrase, status, detail, **more)

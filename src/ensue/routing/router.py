@@ -44,10 +44,12 @@ def json_response(value: Any, status: int = 200, media_type: str = "application/
 
 
 class Router:
-    def __init__(self, tag: str) -> None:
+    def __init__(self, tag: str, prefix: str = PREFIX) -> None:
+        self.prefix = prefix
+        self.operation_prefix = "" if prefix == PREFIX else f"{tag}_"  # another API has routes of the same names
         # Routes that a signed link opens, with no key. Each has `{token}` in its path, and lies outside the API.
         self.signed = APIRouter(tags=[tag])
-        self.routes = APIRouter(prefix=PREFIX, tags=[tag])
+        self.routes = APIRouter(prefix=prefix, tags=[tag])
         self.models: list[tuple[str, str, int, Any, Any]] = []  # for OpenAPI: path, method, status, body and answer
         self.get, self.post, self.put = _Method(self, "GET"), _Method(self, "POST"), _Method(self, "PUT")
         self.patch, self.delete = _Method(self, "PATCH"), _Method(self, "DELETE")
@@ -75,10 +77,10 @@ class _Method:
                 methods=[self.method],
                 status_code=status,
                 response_model=None,
-                operation_id=endpoint.__name__,
+                operation_id=self.router.operation_prefix + endpoint.__name__,
                 **guard(permission),
             )
-            described = PREFIX + path.replace(":path}", "}")
+            described = self.router.prefix + path.replace(":path}", "}")
             self.router.models.append(
                 (described, self.method.lower(), status, body, get_type_hints(endpoint)["return"])
             )
