@@ -19,7 +19,9 @@ def prepare(context: Context, inputs: dict[str, Any]) -> Effect:
     to = recipient(context, inputs)
     inputs, declared = composing.with_template(tx, context.actor, inputs)
     topic_id = topics.find(tx, context.actor, inputs["topic_id"]).id if "topic_id" in inputs else None
-    reader = preferences.Reader(workspace_id, to.address, to.contact.get("id"), topic_id)
+    test = context.state.run.test
+    is_made_up = test is not None and to.contact is test.contact  # never stored, so not to be taken for erased
+    reader = preferences.Reader(workspace_id, to.address, None if is_made_up else to.contact.get("id"), topic_id)
     token = preferences.token_for(context.services.keyring, reader)
     url = preferences.url_of(settings, token)
     mail = composing.compose(
