@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.mailserver import DROP
-from tests.support.steps import call, mail, trigger
+from tests.support.steps import call, mail, trigger, wait
 
 ANA = {"email": "ana@example.com"}
 
@@ -122,3 +122,10 @@ async def test_a_value_in_a_link_stays_data_and_a_call_to_action_is_added(world)
         """<p><a href="https://example.com/?a&amp;b">Pay &amp; go</a></p>"""
     )
     assert message["text"] == "Hello\n\nPay & go: https://example.com/?a&b"
+
+
+async def test_a_run_about_an_account_can_wait_for_its_mail(world):
+    await world.api("PUT", "/accounts/a1", {"billing_email": "ap@example.com"})
+    await world.apply(trigger(), mail("hello"), wait("arrived", "email.delivered", [call("act")]))
+    await world.send("go", {"accountId": "a1"})
+    assert world.calls == ["act"]

@@ -2,7 +2,6 @@
 
 import ensue.core.tables
 import ensue.features.audience.tables
-import ensue.features.audience.transfer.tables
 import ensue.features.data.tables
 import ensue.features.inbound.tables
 import ensue.features.messaging.deliverability.tables

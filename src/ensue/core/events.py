@@ -98,12 +98,18 @@ def emit(tx: Transaction, event: NewEvent) -> None:
     tx.insert([_outgoing(tx, event)])
 
 
-def announce(tx: Transaction, actor: Actor, changes: Sequence[tuple[str, str, dict[str, Any]]]) -> None:
+def announce(
+    tx: Transaction,
+    actor: Actor,
+    changes: Sequence[tuple[str, str | None, dict[str, Any]]],
+    account_id: str | None = None,
+) -> None:
     """Emit built-in events about contacts, each given as its name, the contact's id and its payload."""
     rows = []
     for name, contact_id, payload in () if actor.is_quiet else changes:
         event = NewEvent(actor.workspace_id, name, new_id("evt"), {"contactId": contact_id, **payload}, if_heard=True)
         event.contact_id, event.cause, event.depth = contact_id, actor.name if actor.depth else None, actor.depth
+        event.account_id = account_id
         rows.append(_outgoing(tx, event))
     tx.insert(rows)
 

@@ -1,7 +1,7 @@
 """What became of a mail: its marks, the `email.*` events, and what `email.*` rules read."""
 
 from collections.abc import Mapping
-from typing import Any, Literal, cast, get_args
+from typing import Any, Literal, get_args
 
 from sqlalchemy import select
 
@@ -60,8 +60,10 @@ def tell(tx: Transaction, actor: Actor, message: Message, what: str, detail: Map
         actor = Actor(message.workspace_id, message.run_id, depth=message.depth)
     subject = loads_stored(message.content)["subject"] if message.content else None
     payload = {"emailId": message.id, "runId": message.run_id, "step": message.step, "to": message.address}
-    contact_id = cast(str, message.contact_id)  # mail to someone who is no contact gives an event with no subject
-    announce(tx, actor, [(f"email.{what}", contact_id, {**(detail or {}), **payload, "subject": subject})])
+    # With its account, so that a run about the account alone can wait for it.
+    run = tx.get(RunRow, message.workspace_id, message.run_id)
+    event = f"email.{what}", message.contact_id, {**(detail or {}), **payload, "subject": subject}
+    announce(tx, actor, [event], run.account_id if run else None)
 
 
 def latest_to(tx: Transaction, workspace_id: int, address: str, step: str | None = None) -> str | None:
