@@ -30,10 +30,10 @@ async def test_a_split_follows_its_weights_sticks_when_they_change_and_counts_ea
 
 
 async def test_a_variant_that_is_taken_out_of_use_gets_nobody(world):
-    for weights in ({"a": 1, "b": 0}, {"a": 0, "b": 1}):
+    for weights in ({"a": 1, "b": 0}, {"a": 0, "b": 1}, {"a": 99, "b": 1}):
         await world.apply(trigger(), split(weights=weights))
         await world.send_together(*people("go", [1]))
-    assert world.calls == ["a", "b"]
+    assert world.calls == ["a", "b", "b"]
 
 
 async def test_simultaneous_events_give_one_email_a_person(world):

@@ -1,11 +1,12 @@
 """Putting an engine together."""
 
 from collections.abc import Callable
+from functools import partial
 
 from sqlalchemy.exc import DBAPIError
 
 from ensue.assembly.features import CATALOG
-from ensue.catalog.declarations import Catalog
+from ensue.catalog.declarations import Catalog, resolve
 from ensue.core.keyring import Keyring
 from ensue.core.workspaces import WrongKey, set_up
 from ensue.engine.clock import Clock
@@ -39,6 +40,7 @@ def build_engine(
     except OSError as error:
         raise SettingsError(f"The data folder cannot be used: {error}") from error
     try:
+        database.hooks += (partial(resolve(hook), keyring) for hook in catalog.record_hooks)
         database.migrate()
         with database.write() as tx:
             set_up(tx, settings, keyring)

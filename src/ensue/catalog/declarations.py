@@ -99,6 +99,7 @@ class Feature:
     # By name in a scenario: `handler(tx, actor, services, fields)`. Each is a timeline item, and its plural a list.
     scenario_items: Mapping[str, str] = field(default_factory=dict)
     engagement: str | None = None  # `engagement(tx, run_row, step_key or None)` gives what `email.*` reads
+    record_hooks: tuple[str, ...] = ()  # `hook(keyring, tx, actor, before, after)` commits with each change to a record
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,6 +113,7 @@ class Catalog:
     erasers: tuple[str, ...] = ()
     scenario_items: Mapping[str, str] = field(default_factory=dict)
     engagement: str | None = None
+    record_hooks: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, features: Iterable[Feature]) -> "Catalog":
@@ -127,6 +129,7 @@ class Catalog:
             tuple(eraser for feature in features for eraser in feature.erasers),
             {name: handler for feature in features for name, handler in feature.scenario_items.items()},
             next((feature.engagement for feature in features if feature.engagement), None),
+            tuple(hook for feature in features for hook in feature.record_hooks),
         )
 
 

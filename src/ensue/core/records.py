@@ -70,6 +70,12 @@ def upsert(tx: Transaction, actor: Actor, kind: str, record_id: str, changes: Ma
     return record
 
 
+def past_values(tx: Transaction, record: Record, name: str) -> set[str]:
+    """All that a text field has held in the retained revisions, the current one included."""
+    revisions = tx.fetch(Revision, [(record.workspace_id, record.kind, record.id)])
+    return {value for revision in revisions if (value := loads_stored(revision.data).get(name))}
+
+
 def remove(tx: Transaction, record: Record) -> None:
     """Remove a record with all its revisions."""
     for row_type in (Revision, Record):
@@ -89,6 +95,9 @@ def _present(fields: Mapping[str, Any]) -> dict[str, Any]:
 
 def _note_changes(tx: Transaction, actor: Actor, pairs: Sequence[tuple[Record | None, Record]]) -> None:
     tx.insert([Revision(r.workspace_id, r.kind, r.id, r.version, tx.now, actor.name, r.data) for _, r in pairs])
+    for old, new in pairs:
+        for hook in tx.hooks if old else ():
+            hook(tx, actor, old, new)
     if not actor.is_quiet:
         announce(
             tx, actor, [event for old, new in pairs if new.kind == "contact" for event in contact_events(old, new)]

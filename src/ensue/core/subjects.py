@@ -60,6 +60,8 @@ def checked(kind: str, fields: tuple[Field, ...], given: Mapping[str, Any]) -> d
 
 def upsert_contact(tx: Transaction, actor: Actor, given: Mapping[str, Any]) -> Record:
     changes = checked("contact", CONTACT_FIELDS, given)
+    if changes.get("unsubscribed", False) is None:  # no answer is not a yes
+        del changes["unsubscribed"]
     contact_id, is_billing = changes.pop("id", None), changes.pop("billing", None)
     email, phone = changes.get("email"), changes.get("phone")
     current = tx.get(Record, actor.workspace_id, "contact", contact_id) if contact_id else None

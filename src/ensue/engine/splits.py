@@ -18,7 +18,10 @@ def assign(tx: Transaction, run: RunRow, command: Assign) -> str:
     if tx.insert_new([row]):
         return row.variant
     stored = tx.get(Variant, *key) or row
-    return stored.variant if stored.variant in command.in_use else row.variant
+    if stored.variant in command.in_use:
+        return stored.variant
+    tx.upsert([row])
+    return row.variant
 
 
 def convert(tx: Transaction, events: Iterable[StoredEvent]) -> None:

@@ -45,7 +45,14 @@ def _on_text(symbol: str) -> _Test:
     return lambda frame, *sides: compare(frame, *(to_text(side) if type(side) in NUMBERS else side for side in sides))
 
 
-_in_list, _in_text = _comparing("in"), _on_text("contains")
+_same, _in_list, _in_text = _comparing("=="), _comparing("in"), _on_text("contains")
+
+
+def _equals(frame: Frame, field: Any, value: Any) -> bool:
+    """A boolean equals its name, since a spreadsheet's TRUE arrives as text."""
+    if {type(field), type(value)} == {bool, str}:
+        return _same(frame, to_text(field), to_text(value))
+    return _same(frame, field, value)
 
 
 def _contains(frame: Frame, field: Any, value: Any) -> bool:
@@ -53,8 +60,8 @@ def _contains(frame: Frame, field: Any, value: Any) -> bool:
 
 
 _WITH_VALUE: dict[str, _Test] = {
-    "eq": _comparing("=="),
-    "neq": _comparing("!="),
+    "eq": _equals,
+    "neq": lambda frame, field, value: not _equals(frame, field, value),
     "gt": _comparing(">"),
     "gte": _comparing(">="),
     "lt": _comparing("<"),

@@ -21,7 +21,7 @@ from ensue.engine.services import Services
 from ensue.features.messaging import templates
 from ensue.features.messaging.deliverability import domains
 from ensue.features.messaging.email import default_connection
-from ensue.features.messaging.tables import Message
+from ensue.features.messaging.tables import UNSENT, Message
 from ensue.language.jsoncodec import dumps, loads_stored
 from ensue.machine.state import LIVE, TRIGGER, Mark, Run
 from ensue.outbound.mailboxes import parse_mailbox
@@ -197,6 +197,7 @@ def _view(tx: Transaction, row: RunRow) -> Json:
     start = None if decode_run(row.state).private else tx.get(StepRow, row.workspace_id, row.id, *TRIGGER)
     content = dict(loads_stored(start.inputs)["resend_email"]) if start and start.inputs else {}
     messages = tx.fetch(Message, [(row.workspace_id, row.id)], by=("workspace_id", "run_id"))
+    messages = [message for message in messages if message.status != UNSENT]
     message = max(messages, key=lambda each: each.id, default=None)
     content |= loads_stored(message.content) if message and message.content else {}
     shown = {name: content.get(name) for name in ("message_id", "from", "subject", "html", "text", "tags")}

@@ -12,13 +12,14 @@ from sqlalchemy.exc import ArgumentError
 from ensue.settings import SettingsError
 from ensue.store.dialect import Dialect
 from ensue.store.sqlite import Sqlite
-from ensue.store.transaction import Transaction
+from ensue.store.transaction import Hook, Transaction
 
 
 class Database:
     def __init__(self, url: str, now: Callable[[], int], *, exclusive: bool = True, durable: bool = True) -> None:
         """`exclusive` is for a process that runs the engine. Only a scratch database is not `durable`."""
         self.now = now
+        self.hooks: list[Hook] = []
         self.dialect = _dialect(url, exclusive, durable)
 
     def read(self) -> AbstractContextManager[Transaction]:
@@ -40,7 +41,7 @@ class Database:
         try:
             with self.dialect.engine.begin() as connection:
                 self.dialect.begin(connection, write=write)
-                yield Transaction(connection, self.dialect, self.now())
+                yield Transaction(connection, self.dialect, self.now(), self.hooks)
         except Exception as error:
             cause = getattr(error, "orig", None) or error
             if kind := self.dialect.classify(cause):

@@ -12,9 +12,13 @@ from sqlalchemy import Connection, CursorResult, Executable
 from ensue.store.dialect import Dialect, Key, RowLock
 from ensue.store.schema import R, Row
 
+# Later packages hear of changed records through these, in the transaction that changes them.
+Hook = Callable[..., None]
+
 
 class Transaction:
-    def __init__(self, connection: Connection, dialect: Dialect, now: int) -> None:
+    def __init__(self, connection: Connection, dialect: Dialect, now: int, hooks: Sequence[Hook] = ()) -> None:
+        self.hooks = hooks
         self.connection = connection
         self.dialect = dialect
         self.now = now

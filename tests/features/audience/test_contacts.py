@@ -1,3 +1,6 @@
+import csv
+import io
+
 import pytest
 from sqlalchemy import select
 
@@ -155,3 +158,62 @@ async def test_names_are_unique_and_a_stronger_suppression_stays(world):
     assert [(row["email"], row["origin"]) for row in await world.listed("/suppressions")] == [(ANA["email"], "bounce")]
     await world.api("DELETE", "/suppressions/ana@example.com")
     assert await world.listed("/suppressions") == []
+
+
+@pytest.mark.parametrize("no", ["unsubscribed", "topic", "complaint"])
+async def test_a_no_stays_with_an_old_address_and_follows_to_the_new(world, no):
+    await world.api("POST", "/topics", {"name": "tips"})
+    await world.api("POST", "/contacts", {"id": "c", **ANA, "unsubscribed": no == "unsubscribed"})
+    if no == "topic":
+        await world.api("PUT", f"{HER}/topics/tips", {"subscription": "opt_out"})
+        await world.api("DELETE", "/topics/tips")
+        await world.api("POST", "/topics", {"name": "tips"})
+    elif no == "complaint":
+        await world.api("POST", "/suppressions", {**ANA, "origin": "complaint"})
+    await world.api("POST", "/contacts", {"id": "c", "email": "new@example.com", "unsubscribed": None})
+    await world.apply(trigger(), mail("tip", topic_id="tips"))
+    for name in ("ana", "new", "someone"):
+        await world.send(email=f"{name}@example.com")
+    assert [message["to"] for message in await world.listed("/messages")] == ["someone@example.com"]
+    await world.api("DELETE", "/contacts/c")
+    assert {row["email"] for row in await world.listed("/suppressions")} <= {None}
+
+
+@pytest.mark.parametrize("reason", ["opted_out", "address_changed"])
+async def test_held_mail_heeds_what_happened_after_an_address_change(world, reason):
+    await world.api("POST", "/topics", {"name": "tips"})
+    await world.api("POST", "/contacts", {"id": "c", **ANA})
+    await world.apply(trigger(), mail("tip", topic_id="tips", window={"from": "15:00"}))
+    await world.send(**ANA)
+    await world.api("POST", "/contacts", {"id": "c", "email": "new@example.com"})
+    if reason == "opted_out":
+        await world.api("PUT", "/contacts/c/topics/tips", {"subscription": "opt_out"})
+    else:
+        await world.api("POST", "/contacts", ANA)
+    await world.advance("1 day")
+    assert (await world.step("tip"))["outputs"]["reason"] == reason
+
+
+async def test_erasure_finds_a_run_whose_mail_was_skipped(world):
+    await world.api("POST", "/contacts", {**ANA, "unsubscribed": True})
+    await world.apply(trigger(), mail("hello", to="{{trigger.who}}"))
+    await world.send("go", {"who": ANA["email"]})
+    await world.api("DELETE", HER)
+    await world.engine.settle()
+    assert "ana@" not in str(await world.run())
+
+
+async def test_an_import_keeps_its_true_usable_and_passes_no_doubtful_column(world):
+    doubtful = await world.http.post(
+        "/contacts/import", content="email,status,Unsubscribed (2026)\na@example.com,active,yes"
+    )
+    await world.http.post("/contacts/import", content='email,vip,note\nana@example.com,TRUE,"a\n=1;""=2\t=3"')
+    rules = [{"field": "contact.properties.vip", "operator": "eq", "value": True}]
+    await world.apply(trigger(), step("vip", "condition", {"rules": rules}, then=[call("yes")]))
+    await world.send(**ANA)
+    assert (doubtful.status_code, world.calls) == (422, ["yes"])
+    exported = (await world.http.get("/contacts/export")).text
+    for separator in ",;\t":
+        assert not any(
+            cell.startswith("=") for row in csv.reader(io.StringIO(exported), delimiter=separator) for cell in row
+        )

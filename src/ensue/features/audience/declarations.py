@@ -93,6 +93,7 @@ EVENTS = (
 FEATURE = Feature(
     actions=ACTIONS,
     events=EVENTS,
+    record_hooks=("ensue.features.audience.consent:follow_change",),
     scenario_items={
         name: f"ensue.features.audience.scenarios:{name}" for name in ("segment", "topic", "choice", "suppression")
     },

@@ -27,9 +27,9 @@ def erase(cycle: Cycle, actor: Actor, name: str) -> Record:
 def delete(tx: Transaction, actor: Actor, services: Services, contact: Record) -> None:
     fields, workspace_id = records.fields_of(contact), contact.workspace_id
     wrote_to = {run_id for eraser in services.catalog.erasers for run_id in resolve(eraser)(tx, services, contact)}
-    if email := fields.get("email"):
-        if fields.get("unsubscribed"):
-            suppressions.add(tx, actor, services.keyring, email, "unsubscribe")
+    if fields.get("email") and fields.get("unsubscribed"):
+        suppressions.add(tx, actor, services.keyring, fields["email"], "unsubscribe")
+    for email in records.past_values(tx, contact, "email"):
         if suppression := suppressions.lookup(tx, services.keyring, workspace_id, email):
             suppression.email = None
             tx.upsert([suppression])

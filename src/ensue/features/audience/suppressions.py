@@ -25,11 +25,26 @@ def lookup(tx: Transaction, keyring: Keyring, workspace_id: int, email: str) -> 
 
 
 def add(
-    tx: Transaction, actor: Actor, keyring: Keyring, email: str, origin: Origin = "manual", source_id: str | None = None
+    tx: Transaction,
+    actor: Actor,
+    keyring: Keyring,
+    email: str,
+    origin: Origin = "manual",
+    source_id: str | None = None,
+    *,
+    is_nameless: bool = False,
 ) -> Suppression:
-    """A weaker reason never replaces a stronger one."""
+    """A weaker reason never replaces a stronger one. `is_nameless` keeps only the hash, for someone who is no contact."""
     email = email_address(email)
-    row = Suppression(actor.workspace_id, hashed(keyring, email), new_id("sup"), email, origin, source_id, tx.now)
+    row = Suppression(
+        actor.workspace_id,
+        hashed(keyring, email),
+        new_id("sup"),
+        None if is_nameless else email,
+        origin,
+        source_id,
+        tx.now,
+    )
     if tx.insert_new([row]):
         return row
     stored = tx.get(Suppression, row.workspace_id, row.address, lock="wait") or row

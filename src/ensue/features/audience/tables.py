@@ -32,6 +32,15 @@ class Topic(Row):
     created_at: int
 
 
+@stored_as("removed_topics", "workspace_id name")
+class RemovedTopic(Row):
+    """A topic that is made again under this name gets its id back, and so people's choices."""
+
+    workspace_id: int
+    name: str
+    id: str
+
+
 @stored_as("topic_choices", "workspace_id address topic_id")
 class TopicChoice(Row):
     """By a keyed hash of the address, so that a no outlives the contact."""

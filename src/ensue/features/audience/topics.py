@@ -1,5 +1,7 @@
 """Topics: kinds of mail that a person can take or leave, one by one."""
 
+from msgspec.structs import replace
+
 from ensue.core import subjects
 from ensue.core.access import Actor
 from ensue.core.events import announce
@@ -7,7 +9,7 @@ from ensue.core.identifiers import identifier
 from ensue.core.keyring import Keyring
 from ensue.features.audience import naming
 from ensue.features.audience.suppressions import hashed
-from ensue.features.audience.tables import Topic, TopicChoice
+from ensue.features.audience.tables import RemovedTopic, Topic, TopicChoice
 from ensue.store.ids import new_id
 from ensue.store.paging import Page, Paging, page
 from ensue.store.transaction import Transaction
@@ -22,7 +24,20 @@ def create(
 ) -> Topic:
     """`by_default` says whether those who have not chosen get it. It is fixed, or it could opt them in."""
     name, description = identifier(name, "name"), description and identifier(description, "description")
-    return naming.save(tx, Topic(actor.workspace_id, new_id("top"), name, description, by_default, is_public, tx.now))
+    removed = tx.get(RemovedTopic, actor.workspace_id, name)
+    tx.delete(RemovedTopic, [(actor.workspace_id, name)])
+    return naming.save(
+        tx,
+        Topic(
+            actor.workspace_id,
+            removed.id if removed else new_id("top"),
+            name,
+            description,
+            by_default,
+            is_public,
+            tx.now,
+        ),
+    )
 
 
 def update(
@@ -38,6 +53,7 @@ def update(
 def remove(tx: Transaction, actor: Actor, topic: str) -> Topic:
     row = find(tx, actor, topic)
     tx.delete(Topic, [(row.workspace_id, row.id)])
+    tx.upsert([RemovedTopic(row.workspace_id, row.name, row.id)])
     return row
 
 
@@ -67,3 +83,13 @@ def choose(tx: Transaction, actor: Actor, keyring: Keyring, topic: Topic, email:
         payload = {"topicId": topic.id, "topic": topic.name, "subscribed": subscribed}
         announce(tx, actor, [("contact.topic_changed", contact.id, payload)])
     return is_change
+
+
+def carry_over(tx: Transaction, keyring: Keyring, workspace_id: int, old: str, new: str) -> None:
+    """Give a new address the choices of the old. A no on either side wins."""
+    chosen = [
+        replace(row, address=hashed(keyring, new))
+        for row in tx.fetch(TopicChoice, [(workspace_id, hashed(keyring, old))])
+    ]
+    tx.upsert([choice for choice in chosen if not choice.subscribed])
+    tx.insert_new([choice for choice in chosen if choice.subscribed])

@@ -13,7 +13,7 @@ from ensue.core.events import announce
 from ensue.core.identifiers import email_address, identifier
 from ensue.engine.services import Services
 from ensue.features.audience import suppressions
-from ensue.features.messaging.tables import Message
+from ensue.features.messaging.tables import UNSENT, Message
 from ensue.language.jsoncodec import dumps, loads_stored
 from ensue.store.tables import RunRow
 from ensue.store.transaction import Transaction
@@ -105,4 +105,5 @@ def scenario_item(tx: Transaction, actor: Actor, services: Services, given: Mapp
 
 def _latest(tx: Transaction, workspace_id: int, step: str | None, **equal: str) -> Message | None:
     query = select(Message.table).filter_by(workspace_id=workspace_id, **equal, **({"step": step} if step else {}))
+    query = query.where(Message.table.c.status != UNSENT)
     return next(iter(tx.select(Message, query.order_by(Message.table.c.id.desc()).limit(1))), None)

@@ -17,8 +17,7 @@ def consent(context: Context, effect: Effect) -> Ruling | None:
     if reason is None:
         return None
     frequency.release(context, effect)
-    unsent = messages.entry(tx, context.workspace_id, effect, "skipped")
-    engagement.tell(tx, context.actor, unsent, "suppressed", {"reason": reason})
+    engagement.tell(tx, context.actor, messages.keep_unsent(context, effect), "suppressed", {"reason": reason})
     return Ruling("skip", reason)
 
 
@@ -33,8 +32,7 @@ def sender(context: Context, effect: Effect) -> None:
         problem = NEEDS_URL
     if problem:
         frequency.release(context, effect)
-        unsent = messages.entry(context.tx, context.workspace_id, effect, "failed")
-        engagement.tell(context.tx, context.actor, unsent, "failed")
+        engagement.tell(context.tx, context.actor, messages.keep_unsent(context, effect), "failed")
         raise Fault(problem)
 
 

@@ -11,7 +11,7 @@ from ensue.engine.context import Context
 from ensue.engine.retention import Sweep
 from ensue.engine.services import Services
 from ensue.features.messaging import engagement, frequency
-from ensue.features.messaging.tables import Message
+from ensue.features.messaging.tables import UNSENT, Message
 from ensue.language.instants import format_instant
 from ensue.language.jsoncodec import dumps, loads_stored
 from ensue.machine.state import LIVE
@@ -50,6 +50,13 @@ def entry(tx: Transaction, workspace_id: int, effect: Effect, status: str) -> Me
     return message
 
 
+def keep_unsent(context: Context, effect: Effect) -> Message:
+    """A mail that a gate stopped is in no list. It is kept so that erasure finds the run that holds its address."""
+    message = entry(context.tx, context.workspace_id, effect, UNSENT)
+    context.tx.upsert([message], only=("status", "at"))
+    return message
+
+
 def record(context: Context, effect: Effect, status: str) -> None:
     tx, status = context.tx, "test_inbox" if effect.target == TEST_INBOX else _STATUSES[status]
     message = entry(tx, context.workspace_id, effect, status)
@@ -63,7 +70,9 @@ def record(context: Context, effect: Effect, status: str) -> None:
 
 
 def messages(tx: Transaction, actor: Actor, paging: Paging, status: MessageStatus | None) -> Page[MessageView]:
-    return page(tx, Message, ("id",), paging, workspace_id=actor.workspace_id, status=status).map(_view)
+    return page(
+        tx, Message, ("id",), paging, Message.table.c.status != UNSENT, workspace_id=actor.workspace_id, status=status
+    ).map(_view)
 
 
 def _view(row: Message) -> MessageView:

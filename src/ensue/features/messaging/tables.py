@@ -2,6 +2,8 @@
 
 from ensue.store.schema import Row, index, stored_as
 
+UNSENT = "unsent"
+
 
 @stored_as(
     "messages",
@@ -18,7 +20,7 @@ class Message(Row):
     run_id: str
     step: str
     contact_id: str | None
-    status: str  # sent, failed, outcome_unknown, or test_inbox
+    status: str  # sent, failed, outcome_unknown, test_inbox or unsent
     at: int
     depth: int  # of the events that sending it causes
     address: str | None = None  # None, like the content, where that may not be stored

@@ -9,10 +9,10 @@ from typing import Any
 from ensue.core.errors import Invalid
 from ensue.language.jsoncodec import JsonError, dumps, loads
 
-# A spreadsheet that separates by semicolons starts a cell after each one.
-_FORMULA = r"(?=['\s]*[=+\-@\uff1d\uff0b\uff0d\uff20])"
-_NEEDS_GUARD = re.compile(rf"(?:^|(?<=;)){_FORMULA}|^(?=[\t\r\n])")
-_GUARD = re.compile(rf"(?:^|(?<=;))'{_FORMULA}|^'(?=[\t\r\n])")
+# Read with another separator, a cell starts after each semicolon, tab or line break.
+_FORMULA = r"(?=['\"\s]*+[=+\-@\uff1d\uff0b\uff0d\uff20])"
+_NEEDS_GUARD = re.compile(rf"(?:^|(?<=[;\t\r\n])){_FORMULA}|^(?=[\t\r\n])")
+_GUARD = re.compile(rf"(?:^|(?<=[;\t\r\n]))'{_FORMULA}|^'(?=[\t\r\n])")
 _SEPARATOR = re.compile(r"[,;|\n]")
 
 

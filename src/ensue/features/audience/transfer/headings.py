@@ -93,9 +93,7 @@ class Headings:
                     f"Columns {first[column.target]} and {number} ({describe(column.heading)}) both go to "
                     f"{describe(column.target)}. Rename or remove one."
                 )
-        if any(column.target in consent_words.TARGETS for column in columns):
-            return
-        for heading in (column.heading for column in columns):
+        for heading in (column.heading for column in columns if column.target not in consent_words.TARGETS):
             is_settled = heading.casefold() in self._chosen or heading.startswith(PROPERTY)
             if not is_settled and _HINTS_AT_OPT_OUT.search(_plain(heading)):
                 raise Invalid(

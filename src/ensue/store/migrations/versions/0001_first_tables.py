@@ -394,6 +394,14 @@ def upgrade() -> None:
     _index("records_by_handle", "records", ["workspace_id", "kind", "handle"], "handle IS NOT NULL", unique=True)
     _index("records_by_phone", "records", ["workspace_id", "kind", "phone"], "phone IS NOT NULL")
     op.create_table(
+        "removed_topics",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("name", TEXT, nullable=False),
+        sa.Column("id", TEXT, nullable=False),
+        sa.PrimaryKeyConstraint("workspace_id", "name"),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
         "resend_events",
         sa.Column("workspace_id", sa.BigInteger(), nullable=False),
         sa.Column("id", TEXT, nullable=False),
