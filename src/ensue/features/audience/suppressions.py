@@ -34,7 +34,7 @@ def add(
     *,
     is_nameless: bool = False,
 ) -> Suppression:
-    """A weaker reason never replaces a stronger one. `is_nameless` keeps only the hash, for someone who is no contact."""
+    """A weaker reason never replaces a stronger one. `is_nameless` keeps only the hash, for a non-contact."""
     email = email_address(email)
     row = Suppression(
         actor.workspace_id,
