@@ -1,28 +1,21 @@
 """A loopback stand-in for the parts of Resend's API that an import reads."""
 
 import json
-import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
+
+from tests.support.background import InBackground
 
 KEY = "re_test"
 _ONLY_IN_FULL = {"properties", "steps", "connections", "html", "text", "variables", "subject", "from"}
 
 
-class FakeResend(ThreadingHTTPServer):
+class FakeResend(InBackground, ThreadingHTTPServer):
     def __init__(self, lists):
         """`lists` holds each list by its path, newest first. `failures` holds, by path, the statuses to give first."""
         super().__init__(("127.0.0.1", 0), _Handler)
         self.lists, self.failures, self.paths, self.retry_after = lists, {}, [], "0"
         self.url = f"http://127.0.0.1:{self.server_port}"
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self.shutdown()
-        self.server_close()
 
     def answer(self, path, query, authorization):
         self.paths.append(path)

@@ -1,7 +1,6 @@
 """A loopback DNS server with TXT records only."""
 
 import socketserver
-import threading
 
 import dns.message
 import dns.rcode
@@ -10,22 +9,16 @@ import dns.rdatatype
 import dns.rrset
 from dns.rdtypes.ANY.TXT import TXT
 
+from tests.support.background import InBackground
 
-class Nameserver(socketserver.UDPServer):
+
+class Nameserver(InBackground, socketserver.UDPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.records, self.asked = {}, []
         self.is_silent = self.is_failing = False
         self.port = self.server_address[1]
         self.address = f"127.0.0.1:{self.port}"
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self.shutdown()
-        self.server_close()
 
     def publish_key(self, domain):
         record = domain["records"][0]
