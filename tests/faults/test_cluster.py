@@ -78,7 +78,8 @@ def test_nothing_is_lost_stuck_or_done_twice(tmp_path, own_postgres, receiver, m
                 == [(0,)]
             )
         )
-        assert all(server.get("/readyz").status_code == 200 for server in (api, *workers))
+        # The thawed worker has lost its connection, and is not ready until it has made another.
+        eventually(lambda: all(server.get("/readyz").status_code == 200 for server in (api, *workers)))
 
     query = own_postgres.query
     assert query("SELECT status, count(*), count(DISTINCT event_id) FROM runs GROUP BY 1") == [
