@@ -25,6 +25,11 @@ def cancel(tx: Transaction, workspace_id: int, key: str) -> None:
     tx.delete(Timer, [(workspace_id, key)])
 
 
+def lock(tx: Transaction, workspace_id: int, key: str) -> bool:
+    """Keep its handler from writing until this transaction ends, and say whether there is such an errand."""
+    return tx.get(Timer, workspace_id, key, lock="wait") is not None
+
+
 @dataclass(frozen=True, slots=True)
 class Errand:
     workspace_id: int
