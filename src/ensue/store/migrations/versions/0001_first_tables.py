@@ -59,6 +59,31 @@ def upgrade() -> None:
     )
     _index("automations_by_name", "automations", ["workspace_id", "name"], unique=True)
     op.create_table(
+        "billing_settings",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("sender", TEXT, nullable=True),
+        sa.Column("reply_to", TEXT, nullable=True),
+        sa.Column("business_name", TEXT, nullable=True),
+        sa.Column("payment_instructions", TEXT, nullable=True),
+        sa.Column("renewal_window_days", sa.BigInteger(), nullable=False),
+        sa.Column("link_days", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("workspace_id"),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "charges",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("invoice_id", TEXT, nullable=False),
+        sa.Column("key", TEXT, nullable=False),
+        sa.Column("run_id", TEXT, nullable=False),
+        sa.Column("first_tried_at", sa.BigInteger(), nullable=False),
+        sa.Column("last_tried_at", sa.BigInteger(), nullable=False),
+        sa.Column("payment_id", TEXT, nullable=True),
+        sa.Column("outputs", TEXT, nullable=True),
+        sa.PrimaryKeyConstraint("workspace_id", "invoice_id", "key"),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
         "collector_buckets",
         sa.Column("workspace_id", sa.BigInteger(), nullable=False),
         sa.Column("name", TEXT, nullable=False),
@@ -103,6 +128,86 @@ def upgrade() -> None:
         sa.Column("value", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("name"),
         sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "crm_company_links",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("connection", TEXT, nullable=False),
+        sa.Column("account_id", TEXT, nullable=False),
+        sa.Column("company_id", TEXT, nullable=False),
+        sa.PrimaryKeyConstraint("workspace_id", "connection", "account_id"),
+        sqlite_with_rowid=False,
+    )
+    _index(
+        "crm_company_links_by_company", "crm_company_links", ["workspace_id", "connection", "company_id"], unique=True
+    )
+    op.create_table(
+        "crm_creations",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("connection", TEXT, nullable=False),
+        sa.Column("key", TEXT, nullable=False),
+        sa.Column("step", TEXT, nullable=False),
+        sa.Column("tried_at", sa.BigInteger(), nullable=True),
+        sa.Column("written", TEXT, nullable=False),
+        sa.Column("links", TEXT, nullable=False),
+        sa.Column("quote_id", TEXT, nullable=True),
+        sa.Column("record_id", TEXT, nullable=True),
+        sa.PrimaryKeyConstraint("workspace_id", "connection", "key"),
+    )
+    op.create_table(
+        "crm_opportunity_links",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("connection", TEXT, nullable=False),
+        sa.Column("record_id", TEXT, nullable=False),
+        sa.Column("opportunity_id", TEXT, nullable=False),
+        sa.PrimaryKeyConstraint("workspace_id", "connection", "record_id", "opportunity_id"),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "crm_polls",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("connection", TEXT, nullable=False),
+        sa.Column("tick", sa.BigInteger(), nullable=False),
+        sa.Column("news_from", sa.BigInteger(), nullable=True),
+        sa.Column("since", sa.BigInteger(), nullable=True),
+        sa.Column("swept_at", sa.BigInteger(), nullable=False),
+        sa.Column("started_at", sa.BigInteger(), nullable=True),
+        sa.Column("position", TEXT, nullable=True),
+        sa.Column("next_at", sa.BigInteger(), nullable=True),
+        sa.Column("failures", sa.BigInteger(), nullable=False),
+        sa.Column("error", TEXT, nullable=True),
+        sa.PrimaryKeyConstraint("workspace_id", "connection"),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "crm_quote_links",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("opportunity_id", TEXT, nullable=False),
+        sa.Column("quote_id", TEXT, nullable=False),
+        sa.Column("linked_at", sa.BigInteger(), nullable=False),
+        sa.Column("step", TEXT, nullable=True),
+        sa.PrimaryKeyConstraint("workspace_id", "opportunity_id", "quote_id"),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "crm_snapshots",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("connection", TEXT, nullable=False),
+        sa.Column("record_id", TEXT, nullable=False),
+        sa.Column("tick", sa.BigInteger(), nullable=False),
+        sa.Column("modified_at", sa.BigInteger(), nullable=False),
+        sa.Column("fields", TEXT, nullable=False),
+        sa.PrimaryKeyConstraint("workspace_id", "connection", "record_id"),
+    )
+    op.create_table(
+        "crm_writes",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("connection", TEXT, nullable=False),
+        sa.Column("record_id", TEXT, nullable=False),
+        sa.Column("key", TEXT, nullable=False),
+        sa.Column("at", sa.BigInteger(), nullable=False),
+        sa.Column("unseen", TEXT, nullable=False),
+        sa.PrimaryKeyConstraint("workspace_id", "connection", "record_id", "key"),
     )
     op.create_table(
         "decisions",
@@ -388,11 +493,16 @@ def upgrade() -> None:
         sa.Column("created_at", sa.BigInteger(), nullable=False),
         sa.Column("updated_at", sa.BigInteger(), nullable=False),
         sa.Column("data", TEXT, nullable=False),
+        sa.Column("contact_id", TEXT, nullable=True),
+        sa.Column("status", TEXT, nullable=True),
+        sa.Column("as_of", sa.BigInteger(), nullable=True),
         sa.PrimaryKeyConstraint("workspace_id", "kind", "id"),
     )
     _index("records_by_account", "records", ["workspace_id", "kind", "account_id", "id"], "account_id IS NOT NULL")
+    _index("records_by_contact", "records", ["workspace_id", "kind", "contact_id", "id"], "contact_id IS NOT NULL")
     _index("records_by_handle", "records", ["workspace_id", "kind", "handle"], "handle IS NOT NULL", unique=True)
     _index("records_by_phone", "records", ["workspace_id", "kind", "phone"], "phone IS NOT NULL")
+    _index("records_by_status", "records", ["workspace_id", "kind", "status", "id"], "status IS NOT NULL")
     op.create_table(
         "removed_topics",
         sa.Column("workspace_id", sa.BigInteger(), nullable=False),
@@ -558,6 +668,47 @@ def upgrade() -> None:
         sa.Column("id", TEXT, nullable=False),
         sa.Column("state", TEXT, nullable=False),
         sa.PrimaryKeyConstraint("workspace_id", "id"),
+    )
+    op.create_table(
+        "stripe_events",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("connection", TEXT, nullable=False),
+        sa.Column("id", TEXT, nullable=False),
+        sa.Column("created", sa.BigInteger(), nullable=False),
+        sa.Column("place", sa.BigInteger(), nullable=False),
+        sa.Column("topic", TEXT, nullable=False),
+        sa.Column("object_id", TEXT, nullable=False),
+        sa.Column("facts", TEXT, nullable=False),
+        sa.Column("is_news", sa.Boolean(), nullable=False),
+        sa.Column("is_done", sa.Boolean(), nullable=False),
+        sa.Column("failures", sa.BigInteger(), nullable=False),
+        sa.Column("retry_at", sa.BigInteger(), nullable=False),
+        sa.Column("error", TEXT, nullable=True),
+        sa.PrimaryKeyConstraint("workspace_id", "connection", "id"),
+        sqlite_with_rowid=False,
+    )
+    _index("stripe_events_by_object", "stripe_events", ["workspace_id", "connection", "object_id"])
+    _index("stripe_events_in_order", "stripe_events", ["workspace_id", "connection", "is_done", "created", "place"])
+    op.create_table(
+        "stripe_syncs",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("connection", TEXT, nullable=False),
+        sa.Column("account", TEXT, nullable=True),
+        sa.Column("is_key_new", sa.Boolean(), nullable=False),
+        sa.Column("stage", TEXT, nullable=True),
+        sa.Column("position", TEXT, nullable=True),
+        sa.Column("baseline_at", sa.BigInteger(), nullable=False),
+        sa.Column("baseline_records", sa.BigInteger(), nullable=False),
+        sa.Column("left_out", sa.BigInteger(), nullable=False),
+        sa.Column("left_out_reason", TEXT, nullable=True),
+        sa.Column("collected_to", sa.BigInteger(), nullable=False),
+        sa.Column("polled_at", sa.BigInteger(), nullable=True),
+        sa.Column("next_at", sa.BigInteger(), nullable=True),
+        sa.Column("is_hurried", sa.Boolean(), nullable=False),
+        sa.Column("failures", sa.BigInteger(), nullable=False),
+        sa.Column("error", TEXT, nullable=True),
+        sa.PrimaryKeyConstraint("workspace_id", "connection"),
+        sqlite_with_rowid=False,
     )
     op.create_table(
         "suppressions",

@@ -1,0 +1,1 @@
+"""The wire format of Ensue's contract for any billing system, as in docs/billing-contract.openapi.yaml."""

@@ -1,0 +1,1 @@
+"""Stripe's REST API: its wire format, its errors and its money."""
