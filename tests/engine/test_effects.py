@@ -99,8 +99,9 @@ def approval(context, effect):
 
 @pytest.mark.parametrize(("answer", "times", "status"), [("yes", ["03-02T09:00:00"], "success"), ("no", [], "skipped")])
 async def test_gates_are_passed_in_order_and_their_reasons_recorded(world, answer, times, status):
-    gates = Gate("hours", f"{HERE}:office_hours"), Gate("approval", f"{HERE}:approval")
-    await world.restart(catalog=replace(CATALOG, gates=gates))
+    gates = Gate("hours", f"{HERE}:office_hours", 1, ("hook",)), Gate("approval", f"{HERE}:approval", 2, ("hook",))
+    gated = replace(CATALOG.actions["send_webhook"], tags=frozenset({"hook"}))
+    await world.restart(catalog=replace(CATALOG, gates=gates, actions={"send_webhook": gated}))
     await world.apply(trigger(), call("act"))
     await world.send(email="ana@example.com")
     await world.advance("1 day")

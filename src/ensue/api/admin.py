@@ -1,15 +1,13 @@
-"""The workspace, its keys and its connections."""
-
-from typing import Any
+"""The workspace and its keys."""
 
 from msgspec import Struct
 
-from ensue.core import access, connections, workspaces
+from ensue.core import access, workspaces
 from ensue.core.access import Permission, Role
 from ensue.core.identifiers import identifier
-from ensue.core.tables import ApiKey, Connection, Workspace
+from ensue.core.tables import ApiKey, Workspace
 from ensue.language.instants import format_instant
-from ensue.routing.caller import Caller, Door, Paged
+from ensue.routing.caller import Door, Paged
 from ensue.routing.router import Router
 from ensue.store.paging import Page, page
 
@@ -40,31 +38,12 @@ class KeyView(Struct, omit_defaults=True):
     key: str | None = None
 
 
-class ConnectionRequest(Struct, forbid_unknown_fields=True):
-    kind: str
-    settings: dict[str, Any]
-
-
-class ConnectionView(Struct):
-    name: str
-    kind: str
-    settings: dict[str, Any]
-    broken: str | None
-    updated_at: str
-
-
 def _workspace_view(row: Workspace) -> WorkspaceView:
     return WorkspaceView(row.name, row.timezone)
 
 
 def _key_view(row: ApiKey, key: str | None = None) -> KeyView:
     return KeyView(row.id, row.name, row.role, format_instant(row.created_at), row.revoked_at is not None, key)
-
-
-def _connection_view(caller: Caller, row: Connection) -> ConnectionView:
-    settings = connections.settings_of(caller.services.keyring, row)
-    shown = {name: settings.get(name) for name in caller.services.catalog.connections[row.kind].shown}
-    return ConnectionView(row.name, row.kind, shown, row.broken, format_instant(row.updated_at))
 
 
 @router.get("/workspace", Permission.READ)
@@ -97,22 +76,3 @@ async def revoke_key(caller: Door, key_id: str) -> KeyView:
     revoked = await caller.write(access.revoke_key, key_id)
     caller.request.app.state.authenticator.known.clear()
     return _key_view(revoked)
-
-
-@router.put("/connections/{name}", Permission.ADMINISTER, body=ConnectionRequest)
-async def save_connection(caller: Door, name: str) -> ConnectionView:
-    """Create or replace a connection. Saving a broken one mends it, and the runs that it held go on."""
-    wanted, services = await caller.body(ConnectionRequest), caller.services
-    saved = await caller.write(connections.save, services.keyring, services.catalog, name, wanted.kind, wanted.settings)
-    return _connection_view(caller, saved)
-
-
-@router.get("/connections", Permission.READ)
-async def list_connections(caller: Door, paging: Paged) -> Page[ConnectionView]:
-    rows = await caller.read(connections.listed, paging)
-    return rows.map(lambda row: _connection_view(caller, row))
-
-
-@router.delete("/connections/{name}", Permission.ADMINISTER)
-async def remove_connection(caller: Door, name: str) -> ConnectionView:
-    return _connection_view(caller, await caller.write(connections.remove, name))

@@ -7,7 +7,7 @@ from typing import Any
 from fastapi import FastAPI, Request, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from ensue.api import admin, automations, events, health, records, runs
+from ensue.api import admin, automations, connections, events, health, ledger, records, runs
 from ensue.api.openapi import describe
 from ensue.api.problems import EXPECTED, problem_response, resend_response
 from ensue.assembly.features import ROUTERS
@@ -42,7 +42,8 @@ def create_app(engine: Engine) -> FastAPI:
         return with_failures(describe(app, routers))
 
     routers: list[Router] = list(map(resolve, ROUTERS))  # first, since a record's path would swallow theirs
-    routers += [*(module.router for module in (events, automations, runs, records, admin)), meta, *resend.ROUTERS]
+    routers += [module.router for module in (events, automations, runs, connections, records, ledger, admin)]
+    routers += [meta, *resend.ROUTERS]
     for router in routers:
         app.include_router(router.routes)
         app.include_router(router.signed)

@@ -40,6 +40,7 @@ def build_engine(
     except OSError as error:
         raise SettingsError(f"The data folder cannot be used: {error}") from error
     try:
+        database.catalog = catalog
         database.hooks += (partial(resolve(hook), keyring) for hook in catalog.record_hooks)
         database.migrate()
         with database.write() as tx:

@@ -2,6 +2,10 @@
 
 import ensue.core.tables
 import ensue.features.audience.tables
+import ensue.features.billing.providers.tables
+import ensue.features.billing.tables
+import ensue.features.crm.sync.tables
+import ensue.features.crm.tables
 import ensue.features.data.tables
 import ensue.features.inbound.tables
 import ensue.features.messaging.deliverability.tables

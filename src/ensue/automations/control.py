@@ -1,22 +1,23 @@
 """Stepping in on runs: wake, halt, cancel and retry, one at a time or many."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Literal
+from typing import Literal, get_args
 
 from msgspec import Struct
 from sqlalchemy import exists, select
 
-from ensue.automations import runs
+from ensue.automations import runs, unknown_outcomes
 from ensue.core.access import Actor
 from ensue.core.errors import Refused, WrongState
 from ensue.engine.cycle import Cycle
 from ensue.engine.lanes import CALLS_OUT
 from ensue.engine.workset import OpenRun
 from ensue.machine.messages import Halt, Replay
-from ensue.machine.state import Strand
+from ensue.machine.state import Strand, Waiting
+from ensue.store.holds import release
 from ensue.store.tables import Due, RunRow
 
-Verb = Literal["wake", "time_out", "halt", "cancel", "retry"]
+Verb = Literal["wake", "time_out", "halt", "cancel", "retry", "acknowledge"]
 
 
 class Refusal(Struct):
@@ -96,6 +97,17 @@ def _retry(cycle: Cycle, actor: Actor, run: OpenRun) -> None:
     cycle.driver.begin(run, Replay())
 
 
+def _acknowledge(cycle: Cycle, actor: Actor, run: OpenRun) -> None:
+    """For all the runs that wait for one another, since each has the others' unknown outcomes."""
+    root = cycle.driver.workset.run(run.row.workspace_id, run.row.root_id)
+    related = [run, root, *(owner for owner, _ in _parked(cycle, root, get_args(Waiting)))]
+    if not any(each.state.run.unseen for each in related):
+        raise WrongState("The run has no unknown outcome that is yet to be looked at.")
+    for each in related:
+        each.state.run.unseen = 0
+    release(cycle.tx, run.row.workspace_id, unknown_outcomes.hold_key(run.row.root_id))
+
+
 def check_replayable(cycle: Cycle, run: OpenRun) -> None:
     if run.state.run.private:
         raise WrongState("Its data was not stored (store_data: false), so it cannot be run again.")
@@ -113,7 +125,7 @@ def _parked(cycle: Cycle, run: OpenRun, kinds: tuple[str, ...]) -> Iterator[tupl
     for strand in (root, *run.state.strands_under(root.id)) if root else ():
         if strand.waiting in kinds:
             yield run, strand
-        elif strand.called:
+        if strand.called:
             yield from _parked(cycle, cycle.driver.workset.run(run.row.workspace_id, strand.called), kinds)
 
 
@@ -123,4 +135,5 @@ _VERBS: dict[Verb, Callable[[Cycle, Actor, OpenRun], None]] = {
     "halt": _halt,
     "cancel": _cancel,
     "retry": _retry,
+    "acknowledge": _acknowledge,
 }

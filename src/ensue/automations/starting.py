@@ -16,7 +16,7 @@ from ensue.definition.controls import CONTROLS
 from ensue.definition.plan import Plan, Trigger
 from ensue.engine.calling import checked_inputs
 from ensue.engine.cycle import Cycle
-from ensue.engine.enrolment import new_run
+from ensue.engine.enrolment import chased, new_run
 from ensue.engine.intake import as_sent
 from ensue.engine.registry import compile_version
 from ensue.language.errors import suggest
@@ -47,7 +47,7 @@ class TestRun(Sample, forbid_unknown_fields=True):
 
 def run_now_event(tx: Transaction, actor: Actor, catalog: Catalog, name: str, wanted: RunNow) -> NewEvent:
     automation = lifecycle.find(tx, actor, name)
-    trigger = _trigger(_live_plan(tx, catalog, automation), wanted.trigger)
+    trigger = _trigger(live_plan(tx, automation), wanted.trigger)
     if trigger is None:
         raise WrongState(f"'{automation.name}' is a subroutine. Call it from an automation, or make a test run of it.")
     event = _event(tx, actor, catalog, trigger, wanted, wanted.id)
@@ -64,7 +64,7 @@ def replay_event(tx: Transaction, actor: Actor, catalog: Catalog, event_id: str,
     if name is None and len(decided) != 1:
         raise Invalid(f"The event reached {len(decided)} automations, so name the one to replay it to.")
     automation = lifecycle.find(tx, actor, name or decided[0].automation_id)
-    plan = _live_plan(tx, catalog, automation)
+    plan = live_plan(tx, automation)
     if not event.payload and any(loads_stored(decision.detail).get("private") for decision in decided):
         raise WrongState("Its payload was not stored (store_data: false), so it cannot be replayed.")
     fitting = [t for t in plan.triggers if t.event_name == event.name or (automation.id, t.key) == event.only]
@@ -99,7 +99,8 @@ def test_run(cycle: Cycle, actor: Actor, name: str, wanted: TestRun) -> str:
     except Fault as fault:
         raise Invalid(fault.message) from fault
     origin = Mark(tx.now, tx.dialect.last_number(tx.connection))
-    cycle.driver.start(row, Run(origin, trigger.key if trigger else None, test=test), payload)
+    header = Run(origin, trigger.key if trigger else None, test=test, chases=chased(services, event))
+    cycle.driver.start(row, header, payload)
     return row.id
 
 
@@ -118,10 +119,10 @@ def trial(plan: Plan, force: dict[str, str], outputs: dict[str, dict[str, Any]],
     return Trial(real, force, outputs)
 
 
-def _live_plan(tx: Transaction, catalog: Catalog, automation: Automation) -> Plan:
+def live_plan(tx: Transaction, automation: Automation) -> Plan:
     if not automation.is_on:
         raise WrongState(f"'{automation.name}' is off. Turn it on, or make a test run.")
-    return compile_version(lifecycle.find_version(tx, automation, automation.version), catalog)
+    return compile_version(lifecycle.find_version(tx, automation, automation.version), tx.catalog)
 
 
 def _trigger(plan: Plan, key: str | None) -> Trigger | None:

@@ -10,6 +10,11 @@ from ensue.catalog.fields import Field
 
 ActionKind = Literal["pure", "local", "repeatable", "once"]
 
+# Every message, charge and cancellation takes this.
+EVEN_IF_SETTLED = Field(
+    "even_if_settled", "boolean", "Go ahead although the invoice that started the run is paid or void."
+)
+
 
 @dataclass(frozen=True, slots=True)
 class Action:
@@ -35,7 +40,10 @@ class Action:
     # Whether a step with these inputs is stored sealed and shown as hidden. An output `concealed: True` asks the same.
     conceals: Callable[[dict[str, Any]], bool] | None = None
     one_of: tuple[tuple[str, ...], ...] = ()  # of each group of parameters, at least one must be given
-    tags: frozenset[str] = frozenset()  # what gates select by, such as "message"
+    only_one: bool = False  # and no more than one
+    tags: frozenset[str] = frozenset()  # what gates select by: "message", "mail", "charge" or "cancellation"
+    # A `local` action that goes on to do this one many times. Its handler gives a `Batch`.
+    each: "Action | None" = None
     redact: Callable[[dict[str, Any]], dict[str, Any]] | None = None  # hides secrets in the inputs that are shown
 
 
@@ -46,6 +54,33 @@ class Event:
     name: str
     description: str
     payload: tuple[Field, ...] = ()
+    once_scope: Callable[[Mapping[str, Any]], Any] | None = None  # from the payload: what `once_per` counts within
+    chases: Callable[[Mapping[str, Any]], str | None] | None = None  # from the payload: the unpaid invoice, if any
+    screen: str | None = None  # `screen(tx, event)` gives the reason, if any, why this one starts no run
+
+
+@dataclass(frozen=True, slots=True)
+class RecordKind:
+    """Records that a business keeps current. `core/happenings.py` says what each hook is given."""
+
+    name: str
+    description: str
+    fields: tuple[Field, ...]
+    computed: tuple[Field, ...] = ()  # what `view` adds
+    complete: str | None = None
+    view: str | None = None
+    links: str | None = None  # `links(tx, services, workspace_id, fields)` adds the signed links that a run may read
+
+
+@dataclass(frozen=True, slots=True)
+class Watcher:
+    """Derives events from the records of one kind: from their `changes`, and from their `deadlines`."""
+
+    kind: str
+    events: tuple[str, ...] = ()  # those that its deadlines stand for
+    changes: str | None = None
+    deadlines: str | None = None
+    statuses: tuple[str, ...] = ()  # only records in these can have such a deadline; none means any
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,7 +106,8 @@ class Gate:
 
     name: str
     handler: str
-    tag: str | None = None  # only actions with this tag pass it; None means all
+    order: int
+    tags: tuple[str, ...]  # the actions with any of these pass it
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,6 +118,9 @@ class ConnectionKind:
     description: str
     settings: tuple[Field, ...]
     shown: tuple[str, ...] = ()
+    check: str | None = None  # `await check(engine, connection, settings)` says what it reached, or raises a `Fault`
+    arm: str | None = None  # `arm(tx, connection, is_removed)` commits whenever one is saved, mended or removed
+    simulated: str | None = None  # `simulated(settings)` gives, by URL, the body with which a scenario answers 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,6 +132,8 @@ class Feature:
     triggers: tuple[TriggerKind, ...] = ()
     gates: tuple[Gate, ...] = ()
     connections: tuple[ConnectionKind, ...] = ()
+    records: tuple[RecordKind, ...] = ()
+    watchers: tuple[Watcher, ...] = ()
     sweepers: tuple[str, ...] = ()  # import paths of what retention runs for its tables
     # `eraser(tx, services, contact)` removes what it holds of a contact, and gives the runs that wrote to it.
     erasers: tuple[str, ...] = ()
@@ -114,15 +155,20 @@ class Catalog:
     scenario_items: Mapping[str, str] = field(default_factory=dict)
     engagement: str | None = None
     record_hooks: tuple[str, ...] = ()
+    records: Mapping[str, RecordKind] = field(default_factory=dict)
+    watchers: tuple[Watcher, ...] = ()
+
+    def action(self, name: str) -> Action:
+        """Also one that no document can name, because only a bulk action does it."""
+        return self.actions.get(name) or next(a.each for a in self.actions.values() if a.each and a.each.name == name)
 
     @classmethod
     def of(cls, features: Iterable[Feature]) -> "Catalog":
-        """Unite features. Gates are passed in the order given."""
         features = list(features)
         return cls(
             {action.name: action for feature in features for action in feature.actions},
             {event.name: event for feature in features for event in feature.events},
-            tuple(gate for feature in features for gate in feature.gates),
+            tuple(sorted((gate for feature in features for gate in feature.gates), key=lambda gate: gate.order)),
             {kind.name: kind for feature in features for kind in feature.connections},
             tuple(sweeper for feature in features for sweeper in feature.sweepers),
             {kind.name: kind for feature in features for kind in feature.triggers},
@@ -130,6 +176,8 @@ class Catalog:
             {name: handler for feature in features for name, handler in feature.scenario_items.items()},
             next((feature.engagement for feature in features if feature.engagement), None),
             tuple(hook for feature in features for hook in feature.record_hooks),
+            {kind.name: kind for feature in features for kind in feature.records},
+            tuple(watcher for feature in features for watcher in feature.watchers),
         )
 
 

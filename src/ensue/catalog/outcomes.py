@@ -37,12 +37,36 @@ class Effect(Struct, omit_defaults=True):
     connection: str | None = None
     about: dict[str, Any] = {}  # facts for gates, such as the recipient
     repeatable: bool = False  # this request of a `once` action is harmless to repeat
+    if_skipped: dict[str, Any] = {}  # its outputs where a gate skips it
+    sender: str | None = None  # in place of its action's
+    then: "Effect | None" = None  # of a gate's check: the effect that it comes before
+    checked: tuple[int, int] | None = None  # the attempt that was its last check, and when that ended
+
+
+class Skip(Struct):
+    """A handler's answer where there is nothing to do."""
+
+    reason: str
+
+
+class Batch(Struct):
+    """What the handler of an action with `each` answers."""
+
+    parameter: str  # each item is this input, and `shared` are the others
+    items: list[Any]
+    shared: dict[str, Any] = {}
+    outputs: dict[str, Any] = {}
+    tallies: dict[str, str] = {}  # by a step's status: the output that lists the items which ended so
 
 
 class Ruling(Struct, frozen=True):
-    """A gate's answer other than go. `defer` asks again at `until`; `hold` waits until `key` is released."""
+    """A gate's answer other than go. `defer` asks again at `until`; `hold` waits until `key` is released.
 
-    verdict: Literal["skip", "defer", "hold"]
+    `check` has a read made first, with its own `sender`, after which all gates are asked again.
+    """
+
+    verdict: Literal["skip", "defer", "hold", "check"]
     reason: str
     until: int | None = None
     key: str | None = None
+    check: Effect | None = None

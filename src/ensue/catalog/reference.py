@@ -29,6 +29,10 @@ def _blocks(catalog: Catalog) -> Iterator[str]:
         yield "## Events"
     for event in catalog.events.values():
         yield from (f"### {event.name}", event.description, *_table("Field", event.payload))
+    yield "## Records"
+    for record in catalog.records.values():
+        yield from (f"### {record.name}", record.description, *_table("Field", record.fields))
+        yield from _table("Worked out", record.computed)
     yield "## Connections"
     for kind in catalog.connections.values():
         yield from (f"### {kind.name}", kind.description, *_table("Setting", kind.settings))

@@ -26,6 +26,7 @@ _ACTIONS = {
     "halt": "End runs where they stand.",
     "cancel": "End runs, but only those that are snoozed.",
     "retry": "Go on with failed runs from the step that failed.",
+    "acknowledge": "Say that you have looked at a run's unknown outcomes, so that its charges and cancellations go on.",
 }
 
 

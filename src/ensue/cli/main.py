@@ -2,7 +2,24 @@
 
 import typer
 
-from ensue.cli import contacts, control, data, domains, inbound, mail, moving, offline, online, server, versions
+from ensue.cli import (
+    billing,
+    connections,
+    contacts,
+    control,
+    data,
+    domains,
+    inbound,
+    mail,
+    moving,
+    offline,
+    online,
+    recipes,
+    records,
+    server,
+    sync,
+    versions,
+)
 
 app = typer.Typer(
     help="Ensue runs automations: an event or a schedule starts a durable run of steps.",
@@ -11,6 +28,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for commands in (
+    recipes.commands,
     server.commands,
     offline.commands,
     online.commands,
@@ -22,6 +40,10 @@ for commands in (
     mail.commands,
     domains.commands,
     moving.commands,
+    connections.commands,
+    records.commands,
+    billing.commands,
+    sync.commands,
 ):
     app.add_typer(commands)
 

@@ -102,4 +102,6 @@ def reference() -> None:
 def _effect_summary(effect: dict[str, Any]) -> str:
     if "url" in effect:
         return f"{effect['method']} {effect['url']} {brief(effect['body'])}"
-    return f"to {effect.get('to')}: {effect.get('subject')}"
+    if "to" in effect:
+        return f"to {effect['to']}: {effect.get('subject') or effect.get('text')}"
+    return brief({name: value for name, value in list(effect.items())[4:] if value is not None})

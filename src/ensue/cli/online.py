@@ -16,15 +16,16 @@ if TYPE_CHECKING:
     from ensue.client import Client
 
 commands = typer.Typer()
+_BACKLOG_PATIENCE_S = 600
 PANEL = "With a running server"
 Limit = Annotated[int, typer.Option(min=1, max=1000, help="How many to show.")]
 
 
 @contextmanager
-def connected() -> Iterator["Client"]:
+def connected(timeout: float = 30) -> Iterator["Client"]:
     from ensue.client import Client, ClientError
 
-    with failing_on(ClientError, SettingsError, OSError), Client() as client:
+    with failing_on(ClientError, SettingsError, OSError), Client(timeout=timeout) as client:
         yield client
 
 
@@ -53,7 +54,7 @@ def apply(
 
     if on and draft:
         fail("--on and --draft do not go together: a draft is not activated.")
-    with connected() as client:
+    with connected(_BACKLOG_PATIENCE_S) as client:
         for file in files if len(files) > 1 else ():
             client.validate(file, draft=draft)
         results, later = [], []
@@ -67,6 +68,7 @@ def apply(
         results += [client.apply(file, draft=draft, description=message) for file in later]
         for result in results if on else ():
             result["automation"] = client.turn_on(result["automation"]["name"])
+            result["backlog"] = client.backlog(result["automation"]["name"])
     if as_json:
         print_json({"data": results})
         return
@@ -74,7 +76,10 @@ def apply(
         what = ("saved as a draft" if draft else "active") if result["changed"] else "unchanged"
         automation = result["automation"]
         switch = "on" if automation["on"] else f"off (turn it on with: ensue on {automation['name']})"
-        say(f"{automation['name']}: version {result['version']} {what}, {switch}")
+        say(
+            f"{automation['name']}: version {result['version']} {what}, {switch}"
+            + _offer(automation["name"], result.get("backlog", 0))
+        )
 
 
 @commands.command(rich_help_panel=PANEL)
@@ -90,11 +95,26 @@ def automations(as_json: AsJson = False) -> None:
 
 
 @commands.command(rich_help_panel=PANEL)
-def on(name: str, as_json: AsJson = False) -> None:
+def on(
+    name: str,
+    backlog: Annotated[
+        bool, typer.Option("--backlog", help="Also enrol the records that are already overdue or in their window.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
     """Turn an automation on."""
-    with connected() as client:
+    with connected(_BACKLOG_PATIENCE_S) as client:
         automation = client.turn_on(name)
-    print_json(automation) if as_json else say(f"{automation['name']}: on")
+        count = client.backlog(name, enrol=backlog)
+    if as_json:
+        print_json(automation | {"enrolled" if backlog else "backlog": count})
+    else:
+        say(f"{automation['name']}: on" + (f", and {count:,} enrolled" if backlog else _offer(name, count)))
+
+
+def _offer(name: str, count: int) -> str:
+    text = f"\nRecords already overdue or inside their window: {count:,}. To enrol them: ensue on {name} --backlog"
+    return text if count else ""
 
 
 @commands.command(rich_help_panel=PANEL)

@@ -1,7 +1,9 @@
 """A method for each common call. `request` and `each` reach the rest of the API."""
 
 import uuid
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -10,6 +12,7 @@ from ensue.client.connection import Connection
 
 Json = dict[str, Any]
 Document = Mapping[str, Any] | Path | str
+_RECORDS_PER_BATCH = 1000
 
 
 class Client(Connection):
@@ -110,6 +113,24 @@ class Client(Connection):
 
     def upsert_account(self, account_id: str, **fields: Any) -> Json:
         return self._call("PUT", f"/accounts/{segment(account_id)}", fields)
+
+    def put_record(self, kind: str, record: Mapping[str, Any], *, baseline: bool = False) -> Json:
+        path = f"/records/{segment(kind)}/{segment(str(record['id']))}"
+        return self._call("PUT", path, record, baseline=baseline, retry=True)
+
+    def put_records(self, kind: str, records: Iterable[Mapping[str, Any]], *, baseline: bool = False) -> Json:
+        """Any number, a batch at a time. Gives how many were created, changed, unchanged and stale."""
+        totals, rest = Counter[str](), iter(records)
+        while (batch := list(islice(rest, _RECORDS_PER_BATCH))) or not totals:
+            totals.update(self._call("POST", f"/records/{segment(kind)}", batch, baseline=baseline, retry=True))
+        return dict(totals)
+
+    def record(self, kind: str, record_id: str) -> Json:
+        return self._call("GET", f"/records/{segment(kind)}/{segment(record_id)}")
+
+    def backlog(self, automation: str, *, enrol: bool = False) -> int:
+        """Count, or enrol, the records that were already overdue or inside their window when it was turned on."""
+        return int(self._call("POST" if enrol else "GET", f"/automations/{segment(automation)}/backlog")["count"])
 
     def save_connection(self, name: str, kind: str, **settings: Any) -> Json:
         return self._call("PUT", f"/connections/{segment(name)}", {"kind": kind, "settings": settings})

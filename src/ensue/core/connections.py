@@ -1,9 +1,9 @@
 """Stored connections to outside services. Their settings are encrypted, and are opened only to make a call."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
-from ensue.catalog.declarations import Catalog
+from ensue.catalog.declarations import Catalog, resolve
 from ensue.catalog.fields import problems
 from ensue.core.access import Actor
 from ensue.core.errors import Invalid, NotFound
@@ -35,13 +35,32 @@ def save(
         raise Invalid(f"The settings of connection '{name}' are not valid: {'; '.join(found)}")
     sealed = keyring.seal(dumps(settings), _place(actor.workspace_id, identifier(name, "name")))
     row = Connection(actor.workspace_id, name, kind, sealed, None, tx.now, tx.now)
+    if (old := tx.get(Connection, actor.workspace_id, name)) and old.kind != kind:
+        _arm(tx, old, is_removed=True)
     tx.upsert([row], only=("kind", "sealed", "broken", "updated_at"))
     release(tx, actor.workspace_id, hold_key(name))
-    return find(tx, actor.workspace_id, name)
+    saved = find(tx, actor.workspace_id, name)
+    _arm(tx, saved, is_removed=False)
+    return saved
+
+
+def _arm(tx: Transaction, connection: Connection, *, is_removed: bool) -> None:
+    if arm := tx.catalog.connections[connection.kind].arm:
+        resolve(arm)(tx, connection, is_removed)
 
 
 def every(tx: Transaction, workspace_id: int) -> list[Connection]:
     return sorted(tx.fetch(Connection, [(workspace_id,)]), key=lambda connection: connection.name)
+
+
+def of_kinds(tx: Transaction, workspace_id: int, kinds: Collection[str]) -> list[Connection]:
+    """Oldest first, since the oldest is the default."""
+    return sorted((row for row in every(tx, workspace_id) if row.kind in kinds), key=lambda row: row.created_at)
+
+
+def target(connection: Connection) -> str:
+    """What caps the calls that are made through it."""
+    return f"connection:{connection.workspace_id}:{connection.name}"
 
 
 def listed(tx: Transaction, actor: Actor, paging: Paging) -> Page[Connection]:
@@ -59,6 +78,7 @@ def find(tx: Transaction, workspace_id: int, name: str) -> Connection:
 def remove(tx: Transaction, actor: Actor, name: str) -> Connection:
     connection = find(tx, actor.workspace_id, name)
     tx.delete(Connection, [(actor.workspace_id, name)])
+    _arm(tx, connection, is_removed=True)
     return connection
 
 
@@ -67,6 +87,16 @@ def settings_of(keyring: Keyring, connection: Connection) -> dict[str, Any]:
         keyring.open(connection.sealed, _place(connection.workspace_id, connection.name))
     )
     return opened
+
+
+def mend(tx: Transaction, used: Connection) -> None:
+    """A connection works again with the settings that were used, so the effects that it held go on."""
+    row = tx.get(Connection, used.workspace_id, used.name, lock="wait")
+    if row and row.broken and row.sealed == used.sealed:
+        row.broken, row.updated_at = None, tx.now
+        tx.upsert([row])
+        release(tx, row.workspace_id, hold_key(row.name))
+        _arm(tx, row, is_removed=False)
 
 
 def mark_broken(tx: Transaction, used: Connection, reason: str) -> None:

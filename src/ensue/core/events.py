@@ -33,6 +33,7 @@ class NewEvent(Struct, omit_defaults=True):
     phone: str | None = None
     contact_id: str | None = None
     account_id: str | None = None
+    location_id: str | None = None  # where it is not that of its subject
     cause: str | None = None
     depth: int = 0
     only: tuple[str, str] | None = None  # the automation and trigger that it is for, where it is not for all
@@ -93,9 +94,9 @@ def parse_batch(given: Any, workspace_id: int, catalog: Catalog) -> list[NewEven
     return events
 
 
-def emit(tx: Transaction, event: NewEvent) -> None:
-    """Commit an event with the change that caused it. The next transactions take such events in first, in order."""
-    tx.insert([_outgoing(tx, event)])
+def emit(tx: Transaction, *events: NewEvent) -> None:
+    """Commit events with the change that caused them. The next transactions take such events in first, in order."""
+    tx.insert([_outgoing(tx, event) for event in events])
 
 
 def announce(

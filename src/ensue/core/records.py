@@ -47,7 +47,7 @@ def create_missing(tx: Transaction, actor: Actor, drafts: Sequence[Record]) -> l
 def revised(tx: Transaction, current: Record, changes: Mapping[str, Any]) -> Record:
     """The next version of a record: null removes a field, and `properties` are merged one by one."""
     record = draft(tx, current.workspace_id, current.kind, current.id, merged(loads_stored(current.data), changes))
-    record.version, record.created_at = current.version + 1, current.created_at
+    record.version, record.created_at, record.as_of = current.version + 1, current.created_at, current.as_of
     return current if record.data == current.data else record
 
 

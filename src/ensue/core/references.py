@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Protocol
 
+from ensue.core import ledger
 from ensue.core.records import fields_of
 from ensue.core.tables import Record
 from ensue.language.errors import Unavailable
@@ -42,7 +43,7 @@ def read_record(
     record_id = to_text(named)
     record = tx.get(Record, about.workspace_id, kind, record_id) if record_id.isprintable() else None
     if record is not None:
-        return readable(record)
+        return ledger.views(tx, about.workspace_id, [record])[0] if kind in tx.catalog.records else readable(record)
     if kind in payload:
         return payload[kind]
     if kind == "account":  # an account is a subject whether or not anything is stored about it

@@ -1,16 +1,18 @@
 """Contacts, accounts and locations: whom a run is about, and in which time zone."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
 from sqlalchemy import select
 
-from ensue.catalog.fields import Field, problems
-from ensue.core import records
+from ensue.catalog.fields import Field, describe, problems
+from ensue.catalog.record_fields import PROPERTIES, TAG_IDS
+from ensue.core import record_fields, records
 from ensue.core.access import Actor
 from ensue.core.errors import Invalid, NotFound, WrongState
 from ensue.core.identifiers import email_address, identifier, phone_number, tag_list
+from ensue.core.ledger import Receipt
 from ensue.core.tables import Record
 from ensue.core.workspaces import workspace
 from ensue.language.instants import check_zone
@@ -18,7 +20,6 @@ from ensue.store.ids import new_id
 from ensue.store.transaction import Transaction
 
 _TIMEZONE = Field("timezone", description="An IANA zone, such as Europe/Berlin.", check=check_zone)
-_PROPERTIES = Field("properties", "object", "Your own fields. They are merged; null removes one.")
 CONTACT_FIELDS = (
     Field("id", "any", "Left out, the contact is found by email, or else by phone."),
     Field("email"),
@@ -31,18 +32,27 @@ CONTACT_FIELDS = (
     Field("account_id", "any", "The account that the contact belongs to."),
     Field("billing", "boolean", "Make this the account's billing contact."),
     Field("location_id", "any"),
-    _PROPERTIES,
+    PROPERTIES,
 )
 ACCOUNT_FIELDS = (
     Field("name"),
+    Field("domain", description="Such as example.com. It links the account to a CRM's company."),
+    TAG_IDS,
+    Field("billing_details", "object", "What the customer entered in the billing-details form."),
     Field("billing_contact_id", "any"),
     Field("billing_email", description="Sets the billing contact by address, creating it if need be."),
     Field("location_id", "any"),
-    _PROPERTIES,
+    PROPERTIES,
 )
-LOCATION_FIELDS = (Field("name"), _TIMEZONE, _PROPERTIES)
+LOCATION_FIELDS = (Field("name"), _TIMEZONE, PROPERTIES)
 
-_NORMAL_FORMS = {"email": email_address, "billing_email": email_address, "phone": phone_number, "tags": tag_list}
+_NORMAL_FORMS = {
+    "email": email_address,
+    "billing_email": email_address,
+    "phone": phone_number,
+    "tags": tag_list,
+    "tagIds": tag_list,
+}
 _BY_HANDLE = ("workspace_id", "kind", "handle")
 _BY_PHONE = ("workspace_id", "kind", "phone")
 
@@ -92,6 +102,27 @@ def upsert_account(tx: Transaction, actor: Actor, account_id: str, given: Mappin
     elif contact_id := changes.get("billing_contact_id"):
         records.find(tx, actor.workspace_id, "contact", contact_id)
     return records.upsert(tx, actor, "account", identifier(account_id, "id"), changes)
+
+
+def put_accounts(tx: Transaction, actor: Actor, entries: Sequence[Any], as_of: int | None = None) -> list[Receipt]:
+    """As `ledger.put_many` does for other kinds."""
+    receipts: list[Receipt] = []
+    for entry in entries:
+        if not isinstance(entry, Mapping):
+            raise Invalid(f"An account must be an object with an 'id', not {describe(entry)}.")
+        given = {name: value for name, value in entry.items() if name not in record_fields.NOT_FIELDS}
+        account_id = identifier(entry.get("id"), "id")
+        when = record_fields.as_of(entry.get("updatedAt"), tx.now) or as_of
+        old = tx.get(Record, actor.workspace_id, "account", account_id, lock="wait")
+        if old and when is not None and when < (old.as_of or 0):
+            receipts.append("stale")
+            continue
+        new = upsert_account(tx, actor, account_id, given)
+        receipts.append("created" if old is None else "unchanged" if new.version == old.version else "changed")
+        if when is not None:
+            new.as_of = when
+            tx.upsert([new], only=("as_of",))
+    return receipts
 
 
 def upsert_location(tx: Transaction, actor: Actor, location_id: str, given: Mapping[str, Any]) -> Record:

@@ -42,6 +42,8 @@ class Connection(Row):
     index("records_by_handle", "workspace_id kind handle", "handle IS NOT NULL", unique=True),
     index("records_by_phone", "workspace_id kind phone", "phone IS NOT NULL"),
     index("records_by_account", "workspace_id kind account_id id", "account_id IS NOT NULL"),
+    index("records_by_contact", "workspace_id kind contact_id id", "contact_id IS NOT NULL"),
+    index("records_by_status", "workspace_id kind status id", "status IS NOT NULL"),
     wide=True,
 )
 class Record(Row):
@@ -56,6 +58,9 @@ class Record(Row):
     created_at: int
     updated_at: int
     data: str
+    contact_id: str | None = None
+    status: str | None = None
+    as_of: int | None = None  # when its source last said that it stood so; anything older is stale
 
 
 @stored_as(

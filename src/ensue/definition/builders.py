@@ -14,9 +14,24 @@ from ensue.language.schedules import Schedule, parse_schedule
 
 
 def build(config: Config) -> plan.Step:
+    if isinstance(config.kind, Action) and config.kind.each:
+        return plan.Bulk(**config.common(), action=config.kind, body=f"{config.draft.key}[]")
     if isinstance(config.kind, Action):
         return plan.ActionStep(**config.common(), action=config.kind)
     return _BUILDERS[config.kind.name](config)
+
+
+def item_of(bulk: plan.Bulk) -> plan.BulkItem:
+    action = bulk.action.each
+    assert action is not None
+    return plan.BulkItem(
+        key=bulk.body,
+        type=action.name,
+        loops=(*bulk.loops, bulk.key),
+        within=(*bulk.within, (bulk.key, 0)),
+        on_error=plan.OnError("continue"),
+        action=action,
+    )
 
 
 def _trigger(config: Config) -> plan.Step:

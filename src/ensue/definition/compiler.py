@@ -5,12 +5,12 @@ from dataclasses import replace
 from ensue.catalog.declarations import Catalog
 from ensue.catalog.fields import Field, describe
 from ensue.definition import grammar
-from ensue.definition.builders import build
+from ensue.definition.builders import build, item_of
 from ensue.definition.config import Config
 from ensue.definition.order import Order
 from ensue.definition.outline import Outline, read_outline
 from ensue.definition.places import Place
-from ensue.definition.plan import Listen, Plan, Trigger
+from ensue.definition.plan import Bulk, Listen, Plan, Trigger
 from ensue.definition.problems import InvalidDocument
 from ensue.definition.scopes import Scope, Shape, payload_of
 from ensue.definition.source import Source
@@ -51,6 +51,7 @@ def _compile(document: Place, catalog: Catalog) -> Plan:
     scope = Scope(outline, catalog, payload, payload)
 
     steps = {draft.key: build(Config(draft, draft.kind, scope, order)) for draft in outline.drafts if draft.kind}
+    steps |= {step.body: item_of(step) for step in steps.values() if isinstance(step, Bulk)}
     triggers = tuple(step for step in steps.values() if isinstance(step, Trigger))
     for trigger in triggers:
         for wanted in trigger.kind.outputs if trigger.kind else ():

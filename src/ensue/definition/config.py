@@ -83,6 +83,8 @@ class Config:
         for group in self.kind.one_of:
             if not any(self.place.has(name) or name in excused for name in group):
                 self.place.report(f"{self.kind.name} needs {' or '.join(map(repr, group))}", is_missing=True)
+            elif isinstance(self.kind, Action) and self.kind.only_one and sum(map(self.place.has, group)) > 1:
+                self.place.report(f"{self.kind.name} takes only one of {', '.join(map(repr, group))}")
         return excused
 
     def _inputs(self, values: Place) -> Inputs:

@@ -77,6 +77,18 @@ class ActionStep(Step):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Bulk(ActionStep):
+    """Its action names the items, and `body` is the key of the `BulkItem` that is done for each."""
+
+    body: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class BulkItem(ActionStep):
+    """No document has it: the compiler adds one to each `Bulk`."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class ConditionStep(Step):
     """With a `condition`, leaves by `met` or `not_met`. Without one, it only splits by the conditions on `next`."""
 

@@ -41,6 +41,7 @@ def report(driver: "Driver", caller: OpenRun, called: OpenRun, mark: Mark) -> No
     strand = caller.state.strand(row.caller or "")
     if strand is None or strand.called != row.id:
         return
+    caller.state.run.unseen = max(caller.state.run.unseen, ended.unseen)
     if ended.ended == "success":
         driver.signal(caller, Completed(strand.id, {**(ended.output or {}), "run_id": row.id}, mark=mark))
     else:
@@ -70,7 +71,9 @@ def _resume(driver: "Driver", caller: OpenRun, command: CallRun) -> str | None:
         tx.insert([replace(step, run_id=row.id) for step in tx.fetch(StepRow, [(before.workspace_id, before.id)])])
         test = caller.state.run.test and replace(caller.state.run.test, force={}, outputs={})
         called = driver.workset.create(
-            row, Run(header.origin, header.trigger, steps=header.steps, test=test), has_records=True
+            row,
+            Run(header.origin, header.trigger, steps=header.steps, test=test, chases=header.chases),
+            has_records=True,
         )
     driver.begin(called, Replay())
     return called.row.id
@@ -103,11 +106,9 @@ def _start(driver: "Driver", run: OpenRun, command: CallRun) -> str:
     )
     trigger = plan.triggers[0].key if plan.triggers else None
     inherited = test and replace(test, force={}, outputs={})
-    driver.start(
-        row,
-        Run(command.strand.mark, trigger, latch=command.latch, test=inherited, private=run.state.run.private),
-        inputs,
-    )
+    header = Run(command.strand.mark, trigger, latch=command.latch, test=inherited)
+    header.private, header.chases, header.unseen = run.state.run.private, run.state.run.chases, run.state.run.unseen
+    driver.start(row, header, inputs)
     return run_id
 
 

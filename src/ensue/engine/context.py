@@ -1,6 +1,6 @@
 """What the engine hands to an action: a `Context` inside a transaction, a `Call` outside one."""
 
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -40,6 +40,11 @@ class Context:
         return payload
 
     @property
+    def inputs(self) -> Mapping[str, Any]:
+        inputs: Mapping[str, Any] = self.state.inputs(self.place) or {}
+        return inputs
+
+    @property
     def key(self) -> str:
         """Names this step of this run, on every attempt and after any crash: its idempotency key."""
         return "msg_" + self.services.keyring.digest("effect", " ".join((self.run.id, *self.place)))
@@ -77,3 +82,4 @@ class Readiness:
     workspace_id: int
     constants: Mapping[str, Any]
     varying: Mapping[str, Template]  # the inputs that are known only in a run
+    actions: Collection[Action]  # of every step of the automation, and of those that it calls

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from ensue.catalog.declarations import Action, resolve
-from ensue.catalog.outcomes import Effect, Fault, Ruling
+from ensue.catalog.outcomes import Batch, Effect, Fault, Ruling, Skip
 from ensue.core import connections
 from ensue.core.errors import Refused
 from ensue.core.tables import Connection
+from ensue.engine import checks
 from ensue.engine.context import Call, Context
 from ensue.engine.lanes import ISOLATED
 from ensue.engine.work import Result
@@ -64,6 +65,11 @@ def perform(driver: "Driver", run: OpenRun, command: Perform) -> None:
                 _pretend(driver, run, due, action, answer)
             else:
                 driver.workset.save_due(due)
+        elif isinstance(answer, Skip):
+            driver.signal(run, Completed(strand.id, {"skipped": True, "reason": answer.reason}, "skipped"))
+        elif isinstance(answer, Batch):
+            answer.items = [] if is_pretended else answer.items  # what they are about has been undone
+            driver.signal(run, Completed(strand.id, {"batch": msgspec.structs.asdict(answer)}))
         else:
             driver.signal(run, Completed(strand.id, answer))
     except _STEP_FAILURES as failure:
@@ -80,7 +86,7 @@ def _pretend(driver: "Driver", run: OpenRun, due: Due, action: Action, effect: E
     with driver.tx.savepoint(keep=False):
         ruling = _pass_gates(_context(driver, run, _place(due)), action, effect)
     if ruling and ruling.verdict == "skip":
-        _obey(driver, run, due, ruling)
+        _obey(driver, run, due, effect, ruling)
         return
     due.attempts += 1
     request = action.redact(effect.request) if action.redact else effect.request
@@ -91,7 +97,7 @@ def _pretend(driver: "Driver", run: OpenRun, due: Due, action: Action, effect: E
 def claim(driver: "Driver", due: Due, ticket: str) -> Call | None:
     """Commit the intent to make an attempt, if the run still wants it and the gates allow it."""
     run, strand = driver.open(due)
-    action, effect = driver.services.catalog.actions[due.action or ""], _decode_effect(due.effect or "")
+    action, effect = driver.services.catalog.action(due.action or ""), _decode_effect(due.effect or "")
     # The same ticket means that an earlier commit of this very claim went through unheard; nothing was sent.
     is_repeat = due.ticket == ticket
     if due.ticket is not None and not is_repeat and not _recover(driver, run, due, action, effect):
@@ -99,25 +105,29 @@ def claim(driver: "Driver", due: Due, ticket: str) -> Call | None:
     if strand is None:
         driver.workset.finish_due(due)
         return None
-    context = _context(driver, run, _place(due))
+    context, now = _context(driver, run, _place(due)), driver.tx.now
     connection = driver.tx.get(Connection, due.workspace_id, effect.connection) if effect.connection else None
     try:
-        ruling = _pass_gates(context, action, effect) or _check_connection(effect, connection)
-        if ruling is None and action.is_task and not is_repeat:
+        ruling = None if effect.then else _pass_gates(context, action, effect)
+        if ruling is None or ruling.check:
+            ruling = _check_connection(effect, connection) or (None if checks.is_fresh(due, effect, now) else ruling)
+        if ruling is None and action.is_task and not is_repeat and not effect.then:
             ruling = driver.allowance.take(due.workspace_id)
     except _STEP_FAILURES as failure:
         driver.workset.finish_due(due)
         driver.signal(run, Failed(due.id, str(failure)))
         return None
     if ruling is not None:
-        _obey(driver, run, due, ruling)
+        if ruling.verdict == "skip" and effect.checked:  # it had passed every gate, and one may keep a place for it
+            _tell_recorder(driver, run, due, action, effect, "skipped")
+        _obey(driver, run, due, effect, ruling)
         return None
     if strand.waiting == "postponed":
         driver.signal(run, Resumed(due.id))
     if not is_repeat:
         due.attempts += 1
         due.claims += 1
-    due.state, due.ticket, due.hold, due.due_at = "active", ticket, None, driver.tx.now
+    due.state, due.ticket, due.hold, due.due_at = "active", ticket, due.hold if effect.then else None, now
     driver.workset.save_due(due)
     services = driver.services
     secrets = connections.settings_of(services.keyring, connection) if connection else {}
@@ -129,15 +139,18 @@ def settle(driver: "Driver", result: Result) -> None:
     call, fault = result.call, result.fault
     due = driver.workset.loaded_due(result)
     detail = {"request": call.request, "response": call.response, "error": fault and fault.message}
-    _record_attempt(driver, call.due, result.finished_at, fault.kind if fault else "success", detail)
+    outcome = fault.kind if fault else "checked" if call.effect.then else "success"
+    _record_attempt(driver, call.due, result.finished_at, outcome, detail)
     if due is None or due.ticket != call.due.ticket:
-        if fault is None:
+        if outcome == "success":
             _amend_unknown(driver, result)
         return  # another worker has taken over; the attempt is on record, and moves nothing
-    driver.tally.attempts.append((call.action.name, fault.kind if fault else "success"))
+    driver.tally.attempts.append((call.action.name, outcome))
     run, strand = driver.open(due)
     due.ticket, due.claims = None, 0
-    if fault is None:
+    if fault is None and call.effect.then:
+        checks.end(driver.workset, run, due, call.effect.then, result.finished_at)
+    elif fault is None:
         _conclude(driver, run, due, call.action, call.effect, "success", result.outputs)
     elif fault.kind == "unknown" and not _may_repeat(call.action, call.effect):
         _conclude_unknown(driver, run, due, call.action, call.effect, fault.message)
@@ -156,16 +169,18 @@ def _amend_unknown(driver: "Driver", result: Result) -> None:
     run = driver.workset.run(due.workspace_id, run_of(due.id))
     if (run.state.outputs(_place(due)) or {}).get("outcome_unknown"):
         run.state.run.unknown -= 1
+        run.state.run.unseen = max(0, run.state.run.unseen - 1)
         _tell_recorder(driver, run, due, call.action, call.effect, "success")
         _record_late(driver, run, due, "success", result.outputs)
 
 
 def _record_late(driver: "Driver", run: OpenRun, due: Due, status: StepStatus, outputs: dict[str, Any]) -> None:
     """The run has moved on, and the step's record must still say what happened."""
-    run.state.run.tasks += status == "success" and driver.services.catalog.actions[due.action or ""].is_task
+    run.state.run.tasks += status == "success" and driver.services.catalog.action(due.action or "").is_task
     record = run.state.records.setdefault(_place(due), StepRecord(due.action or ""))
     record.status, record.outputs, record.finished_at = status, {**outputs, "error": None}, driver.tx.now
     run.state.run.unknown += status == "outcome_unknown"
+    run.state.run.unseen += status == "outcome_unknown"
 
 
 def _retry_or_fail(driver: "Driver", run: OpenRun, due: Due, call: Call, fault: Fault, failed_at: int) -> None:
@@ -204,7 +219,7 @@ def _recover(driver: "Driver", run: OpenRun, due: Due, action: Action, effect: E
 
 def _pass_gates(context: Context, action: Action, effect: Effect) -> Ruling | None:
     for gate in context.services.catalog.gates:
-        if gate.tag is None or gate.tag in action.tags:
+        if not action.tags.isdisjoint(gate.tags):
             ruling: Ruling | None = resolve(gate.handler)(context, effect)
             if ruling is not None:
                 return ruling
@@ -218,10 +233,13 @@ def _check_connection(effect: Effect, connection: Connection | None) -> Ruling |
     return Ruling("hold", f"connection '{effect.connection}' {why}", key=connections.hold_key(effect.connection))
 
 
-def _obey(driver: "Driver", run: OpenRun, due: Due, ruling: Ruling) -> None:
+def _obey(driver: "Driver", run: OpenRun, due: Due, effect: Effect, ruling: Ruling) -> None:
+    if ruling.check:
+        checks.begin(driver.workset, run, due, effect, ruling.check)
+        return
     if ruling.verdict == "skip":
         driver.workset.finish_due(due)
-        driver.signal(run, Completed(due.id, {"skipped": True, "reason": ruling.reason}, "skipped"))
+        driver.signal(run, Completed(due.id, effect.if_skipped | {"skipped": True, "reason": ruling.reason}, "skipped"))
         return
     if due.hold is None or due.hold != ruling.key:
         due.attempts += 1
@@ -266,7 +284,7 @@ def _conclude_unknown(driver: "Driver", run: OpenRun, due: Due, action: Action, 
 
 def _tell_recorder(driver: "Driver", run: OpenRun, due: Due, action: Action, effect: Effect, status: str) -> None:
     if action.recorder:
-        resolve(action.recorder)(_context(driver, run, _place(due)), effect, status)
+        resolve(action.recorder)(_context(driver, run, _place(due)), effect.then or effect, status)
 
 
 def _record_attempt(driver: "Driver", due: Due, finished_at: int, outcome: str, detail: dict[str, Any]) -> None:

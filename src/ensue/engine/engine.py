@@ -276,10 +276,10 @@ class Engine:
 
     async def _attempt(self, call: Call) -> None:
         outputs, fault, call.write = {}, None, self.write
-        if self._observe:
+        if self._observe and not call.effect.then:
             self._observe(call)
         try:
-            outputs = await resolve(call.action.sender or "")(call)
+            outputs = await resolve(call.effect.sender or call.action.sender or "")(call)
         except Fault as raised:
             fault = raised
         except Exception as error:

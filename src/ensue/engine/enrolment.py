@@ -8,8 +8,10 @@ from typing import Any
 from msgspec.structs import replace
 from sqlalchemy import bindparam, select
 
+from ensue.catalog.declarations import resolve
+from ensue.core.events import NewEvent
 from ensue.core.references import read_record
-from ensue.definition.plan import Trigger
+from ensue.definition.plan import Plan, Trigger
 from ensue.engine import errands, lanes
 from ensue.engine.intake import Received, keys_of
 from ensue.engine.metrics import Tally
@@ -80,6 +82,7 @@ def enrol(
         if candidate.outcome == "started":
             run = new_run(automation, row, tx.now)
             header = Run(Mark(tx.now, row.seq), candidate.detail["trigger"], was_kept=again)
+            header.chases = chased(services, event)
             header.place = "line" if again or candidate.follows_kept else None
             starts.append((run, header, event.payload))
             run_id = run.id
@@ -95,6 +98,24 @@ def enrol(
     tally.events += 0 if again else len(events)
     tally.decisions += (decision.outcome for decision in decisions)
     return starts
+
+
+def would_start(
+    tx: Transaction, services: Services, automation: Automation, plan: Plan, event: NewEvent
+) -> Trigger | None:
+    """The trigger by which an event that is not stored would start a run just now."""
+    about = event.contact_id, event.account_id, event.location_id, None, 0, None, ""
+    received = Received(event, StoredEvent(event.workspace_id, 0, event.id, event.name, tx.now, *about))
+    for trigger in (trigger for trigger in plan.triggers if trigger.event_name == event.name):
+        verdict = _judge(tx, services, _Candidate(received, automation, "started", {}), trigger)
+        if verdict.outcome == "started":
+            return None if verdict.once_key and tx.get(Seen, *verdict.once_key) else trigger
+    return None
+
+
+def chased(services: Services, event: NewEvent) -> str | None:
+    declared = services.catalog.events.get(event.name)
+    return declared.chases(event.payload) if declared and declared.chases else None
 
 
 def new_run(automation: Automation, event: StoredEvent | None, now: int) -> RunRow:
@@ -151,7 +172,10 @@ def _forget_payloads(tx: Transaction, services: Services, candidates: Sequence[_
 def _judge(tx: Transaction, services: Services, candidate: _Candidate, trigger: Trigger) -> _Candidate:
     (event, row), detail = candidate.received, candidate.detail
     scope = entry_scope(event.payload, lambda kind: read_record(tx, row, kind, event.payload, at_trigger=True))
+    declared = services.catalog.events.get(event.name)
     try:
+        if declared and declared.screen and (objection := resolve(declared.screen)(tx, event)):
+            raise Unavailable(objection)
         if trigger.condition is not None:
             verdict = trigger.condition.check(scope, tx.now)
             detail.update(condition=trigger.condition.source, values=verdict.values)
@@ -169,6 +193,8 @@ def _judge(tx: Transaction, services: Services, candidate: _Candidate, trigger: 
                 raise Unavailable(f"the event has no '{detail['once_per']}', which once_per needs")
             text = identity(value)
             detail["value"] = value if len(text) <= 200 else text[:200]
+            if declared and declared.once_scope:
+                text += identity(declared.once_scope(event.payload))
             digest = services.keyring.digest("once_per", f"{candidate.automation.id} {text}")
             candidate.once_key = row.workspace_id, "once " + digest
     except (Unavailable, ExpressionError) as problem:

@@ -68,7 +68,10 @@ class StoredHistory:
     def record(self, kind: str, payload: Mapping[str, Any]) -> Any:
         if kind == "contact" and self._run.test and self._run.test.contact:
             return self._run.test.contact
-        return read_record(self._tx, self._row, kind, payload)
+        found, declared = read_record(self._tx, self._row, kind, payload), self._services.catalog.records.get(kind)
+        if declared and declared.links and found is not payload.get(kind):
+            resolve(declared.links)(self._tx, self._services, self._row.workspace_id, found)
+        return found
 
     def zone(self) -> str:
         return subjects.zone(self._tx, self._row.workspace_id, self._row.contact_id, self._row.location_id)
@@ -76,6 +79,14 @@ class StoredHistory:
     def status(self, place: Place) -> str | None:
         step = self._step(place)
         return step.status if step else None
+
+    def statuses(self, key: str, under: str) -> dict[str, str]:
+        steps = StepRow.table.c
+        query = select(steps.path, steps.status).filter_by(
+            workspace_id=self._row.workspace_id, run_id=self._row.id, key=key
+        )
+        query = query.where(steps.path > under + ".", steps.path < under + "/") if under else query
+        return {} if self._is_new else dict(map(tuple, self._tx.execute(query)))
 
     def departure(self, place: Place) -> Departure | None:
         step = self._step(place)

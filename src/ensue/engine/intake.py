@@ -75,7 +75,12 @@ def keys_of(services: Services, row: StoredEvent, event: NewEvent) -> set[str]:
 
 def as_sent(row: StoredEvent) -> NewEvent:
     route = loads_stored(row.route or "{}")
-    about = {"contact_id": row.contact_id, "account_id": row.account_id, "cause": row.cause}
+    about = {
+        "contact_id": row.contact_id,
+        "account_id": row.account_id,
+        "cause": row.cause,
+        "location_id": row.location_id,
+    }
     only, keys = tuple(route["only"]) if route.get("only") else None, route.get("keys", [])
     event = NewEvent(
         row.workspace_id, row.name, row.id, loads_stored(row.payload), depth=row.depth, only=only, keys=keys
@@ -101,7 +106,7 @@ def _with_subjects(tx: Transaction, events: Sequence[NewEvent]) -> list[StoredEv
         account = known.get((workspace_id, "account", event.account_id or ""))
         contact = known.get((workspace_id, "contact", contact_id or ""))
         location_id = (account.location_id if account else None) or (contact.location_id if contact else None)
-        about = contact_id, event.account_id, location_id, event.cause, event.depth
+        about = contact_id, event.account_id, event.location_id or location_id, event.cause, event.depth
         route = dumps({"only": event.only, "keys": event.keys}) if event.only or event.keys else None
         rows.append(StoredEvent(workspace_id, 0, event.id, event.name, 0, *about, route, dumps(event.payload)))
     return rows

@@ -8,6 +8,7 @@ from sqlalchemy import bindparam, select
 
 from ensue.core.events import NewEvent
 from ensue.definition.plan import Plan, Trigger
+from ensue.engine import deadlines
 from ensue.engine.enrolment import new_run
 from ensue.engine.errands import Errand
 from ensue.engine.services import Services
@@ -62,6 +63,7 @@ def ring(
     timers = [timer for timer in tx.fetch(Timer, keys, lock="skip") if timer.due_at <= tx.now]
     timers.sort(key=lambda timer: (timer.due_at, timer.rank))
     tx.delete(Timer, [(timer.workspace_id, timer.key) for timer in timers if timer.kind == "event"])
+    deadlines.reach(tx, [timer for timer in timers if timer.kind == "deadline"])
     emitted = [_decode_event(timer.data) for timer in timers if timer.kind == "event"]
     emitted = [event for event in emitted if not event.if_heard or services.registry.hears(event)]
     ticks = [event for timer in timers if timer.kind == "schedule" and (event := _tick(tx, services, timer))]

@@ -1,6 +1,6 @@
 """Walking a run again, for a retry or a restart: a step that was done is passed by its record."""
 
-from ensue.definition.plan import Parallel, Plan, Step
+from ensue.definition.plan import Bulk, ForEach, Parallel, Plan, Step
 from ensue.machine.state import TRIGGER, Departure, Place, Run, Strand
 from ensue.machine.turn import Turn
 
@@ -53,7 +53,7 @@ def is_beside(plan: Plan, one: Place, other: Place) -> bool:
                 return True
             continue
         if paths[0][depth] != paths[1][depth]:
-            return container.type == "for_each"
+            return isinstance(container, ForEach | Bulk)
         depth += 1
     return False
 

@@ -51,6 +51,7 @@ class Children(Struct, omit_defaults=True):
     error: dict[str, Any] | None = None
     interval: Any = None
     in_source: bool = False
+    shared: tuple[str, dict[str, Any]] | None = None  # of a bulk action: the parameter that an item is, and the others
 
 
 class Strand(Struct, omit_defaults=True):
@@ -116,6 +117,8 @@ class Run(Struct, omit_defaults=True):
     replays: int = 0  # how often it has been walked again from the start, reusing the steps that were done
     tasks: int = 0
     unknown: int = 0  # effects whose outcome nobody knows
+    unseen: int = 0  # those, here or in a run that it called or was called by, that no person has looked at
+    chases: str | None = None  # the failed or overdue invoice that started it, or its caller
 
     @property
     def status(self) -> RunStatus:
@@ -154,6 +157,7 @@ class History(Protocol):
     def record(self, kind: str, payload: Mapping[str, Any]) -> Mapping[str, Any]: ...
     def zone(self) -> str: ...
     def status(self, place: Place) -> str | None: ...
+    def statuses(self, key: str, under: str) -> dict[str, str]: ...
     def engagement(self, step: str | None) -> Mapping[str, bool]: ...
     def departure(self, place: Place) -> Departure | None: ...
     def link(self, place: Place) -> str: ...

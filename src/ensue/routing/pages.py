@@ -19,15 +19,14 @@ P = ParamSpec("P")
 
 _PACKAGE = __name__.rpartition(".")[0]
 _STYLE = files(_PACKAGE).joinpath("templates/style.css").read_text(encoding="utf-8")
+PRIVATE = {"Cache-Control": "no-store", "Referrer-Policy": "no-referrer", "X-Robots-Tag": "noindex"}
 _HEADERS = {
     "Content-Security-Policy": (
         f"default-src 'none'; style-src 'sha256-{b64encode(sha256(_STYLE.encode()).digest()).decode()}'; "
         "img-src data:; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
     ),
-    "Cache-Control": "no-store",
-    "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",
-    "X-Robots-Tag": "noindex",
+    **PRIVATE,
 }
 
 

@@ -54,6 +54,13 @@ class Router:
         self.get, self.post, self.put = _Method(self, "GET"), _Method(self, "POST"), _Method(self, "PUT")
         self.patch, self.delete = _Method(self, "PATCH"), _Method(self, "DELETE")
 
+    def page(self, path: str, show: Callable[..., Any], take: Callable[..., Any] | None = None) -> None:
+        """A page that a signed link opens, and what takes its form."""
+        if take:
+            self.signed.post(path, operation_id=take.__name__)(take)
+        self.signed.get(path, operation_id=show.__name__)(show)
+        self.signed.head(path, operation_id=f"{show.__name__}_head")(show)
+
 
 @dataclass(frozen=True)
 class _Method:

@@ -18,6 +18,7 @@ _FIELDS = (
     Field("start", required=True, check=parse_instant),
     Field("timezone", check=check_zone),
     Field("contacts", "array"),
+    Field("records", "array"),
     Field("connections", "object"),
     Field("responses", "object"),
     Field("timeline", "array"),

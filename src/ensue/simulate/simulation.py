@@ -14,7 +14,7 @@ from ensue.assembly.features import CATALOG
 from ensue.automations import decisions, lifecycle, runs
 from ensue.automations.filters import Filters
 from ensue.catalog.declarations import resolve
-from ensue.core import connections, subjects, workspaces
+from ensue.core import arrivals, connections, subjects, workspaces
 from ensue.core.access import Actor
 from ensue.core.errors import Invalid, Refused
 from ensue.core.events import check_size, parse_batch, parse_event
@@ -23,6 +23,8 @@ from ensue.definition.source import Source
 from ensue.engine.clock import VirtualClock
 from ensue.engine.context import Call
 from ensue.engine.engine import Engine
+from ensue.engine.services import Services
+from ensue.features.billing.systems import SANDBOX
 from ensue.language.durations import parse_duration
 from ensue.language.instants import format_instant, parse_instant
 from ensue.language.jsoncodec import dumps, loads_stored
@@ -56,7 +58,8 @@ class Simulation:
         self._scenario = scenario
         self._settings = Settings(home, api_key="unused", url="https://ensue.example", relay_domains=("*",))
         self._clock = VirtualClock(parse_instant(scenario.value["start"]))
-        self._transports = Transports(ScriptedHttp(scenario.at("responses")), AcceptingSmtp())
+        self._http = ScriptedHttp(scenario.at("responses"))
+        self._transports = Transports(self._http, AcceptingSmtp())
         self._effects: list[dict[str, Any]] = []
         self._engine = self._open()
         self._moves: dict[str, Callable[[Source], Awaitable[object]]] = {
@@ -66,6 +69,8 @@ class Simulation:
             "apply": self._apply,
             "contact": self._contact,
             "account": self._account,
+            "record": self._record,
+            **{kind: partial(self._record, kind=kind) for kind in CATALOG.records},
             "on": lambda name: self._switch(name, on=True),
             "off": lambda name: self._switch(name, on=False),
             "restart": lambda _: self._restart(0),
@@ -79,9 +84,10 @@ class Simulation:
             timeline = [timeline_item(item, self._moves) for item in parts(scenario.at("timeline"))]
             await self._write(workspaces.update_workspace, None, scenario.value.get("timezone"))
             await self._move(self._connections, scenario.at("connections"))
+            await self._write(_add_test_billing, self._engine.services)
             for contact in parts(scenario.at("contacts")):
                 await self._move(self._contact, contact)
-            for name in CATALOG.scenario_items:
+            for name in ("record", *CATALOG.scenario_items):
                 for item in parts(scenario.at(f"{name}s")):
                     await self._move(self._moves[name], item)
             documents = [(entry, await self._save(entry)) for entry in parts(scenario.at("automations"))]
@@ -165,6 +171,10 @@ class Simulation:
         fields = dict(_object(item))
         await self._write(subjects.upsert_account, fields.pop("id", None), fields)
 
+    async def _record(self, item: Source, kind: str | None = None) -> None:
+        fields = dict(_object(item))
+        await self._write(arrivals.take, kind or str(fields.pop("kind", None)), [fields])
+
     async def _feature_item(self, handler: str, item: Source) -> None:
         await self._write(resolve(handler), self._engine.services, _object(item))
 
@@ -173,12 +183,20 @@ class Simulation:
             settings = dict(_object(item.at(name)))
             kind = str(settings.pop("kind", None))
             await self._write(connections.save, self._engine.services.keyring, CATALOG, name, kind, settings)
+            if simulated := CATALOG.connections[kind].simulated:
+                self._http.usual_bodies |= resolve(simulated)(settings)
 
     def _report(self, tx: Transaction) -> Report:
         listed = runs.runs(tx, _ACTOR, Paging(_EVERYTHING), Filters(), None).data
         details = [runs.detail(tx, _ACTOR, CATALOG, run.id, _EVERYTHING) for run in reversed(listed)]
         decided = decisions.decisions(tx, _ACTOR, Paging(_EVERYTHING), Filters(), None).data[::-1]
         return Report(*loads_stored(dumps([self._effects, details, decided])))
+
+
+def _add_test_billing(tx: Transaction, actor: Actor, services: Services) -> None:
+    """So that an automation that charges can be tried. A live connection that the scenario names comes first."""
+    if not connections.of_kinds(tx, actor.workspace_id, (SANDBOX,)):
+        connections.save(tx, actor, services.keyring, CATALOG, SANDBOX, SANDBOX, {})
 
 
 def _object(item: Source) -> dict[str, Any]:

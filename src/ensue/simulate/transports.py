@@ -18,20 +18,24 @@ class ScriptedHttp:
     """Gives each URL's answers in turn, the last one again and again. Any other URL answers 200."""
 
     def __init__(self, responses: Source) -> None:
-        self._answers: dict[str, list[HttpResponse]] = {}
+        self.usual_bodies: dict[str, Any] = {}  # by URL: what a connection's service says when all is well
+        self._answers: dict[str, list[dict[str, Any]]] = {}
         self._asked: Counter[str] = Counter()
         for url in responses.value or ():
             listed = responses.at(url)
-            self._answers[url] = list(map(_answer, parts(listed) if isinstance(listed.value, list) else [listed]))
+            self._answers[url] = list(map(_checked, parts(listed) if isinstance(listed.value, list) else [listed]))
 
     async def request(self, request: HttpRequest) -> HttpResponse:
         parse_http_url(request.url)
-        url = request.url if request.url in self._answers else request.url.partition("?")[0]
-        answers = self._answers.get(url)
-        if not answers:
-            return _answer(Source(200))
-        self._asked[url] += 1
-        return answers[min(self._asked[url], len(answers)) - 1]
+        is_known = request.url in self._answers or request.url in self.usual_bodies
+        url = request.url if is_known else request.url.partition("?")[0]
+        given: dict[str, Any] = {}
+        if answers := self._answers.get(url):
+            self._asked[url] += 1
+            given = answers[min(self._asked[url], len(answers)) - 1]
+        if url in self.usual_bodies and given.get("status") in (None, 200):
+            given = {"body": self.usual_bodies[url], **given}
+        return _answer(given)
 
     async def close(self) -> None:
         """There is nothing to close."""
@@ -41,13 +45,20 @@ class AcceptingSmtp:
     async def send(self, url: str, mail: Mail) -> str:
         return "250 accepted by the simulator"
 
+    async def check(self, url: str) -> None:
+        """Every login works."""
+
     async def close(self) -> None:
         """There is nothing to close."""
 
 
-def _answer(source: Source) -> HttpResponse:
+def _checked(source: Source) -> dict[str, Any]:
     given: dict[str, Any] = source.value if isinstance(source.value, dict) else {"status": source.value}
     check_fields(Source(given, source.file, source.position), _ANSWER, "a response")
+    return given
+
+
+def _answer(given: dict[str, Any]) -> HttpResponse:
     body = given.get("body", {})
     headers = {"content-type": "text/plain" if isinstance(body, str) else "application/json"}
     headers |= {name.lower(): to_text(value) for name, value in (given.get("headers") or {}).items()}

@@ -9,6 +9,7 @@ from alembic.util import CommandError
 from sqlalchemy import make_url
 from sqlalchemy.exc import ArgumentError
 
+from ensue.catalog.declarations import Catalog
 from ensue.settings import SettingsError
 from ensue.store.dialect import Dialect
 from ensue.store.sqlite import Sqlite
@@ -19,6 +20,7 @@ class Database:
     def __init__(self, url: str, now: Callable[[], int], *, exclusive: bool = True, durable: bool = True) -> None:
         """`exclusive` is for a process that runs the engine. Only a scratch database is not `durable`."""
         self.now = now
+        self.catalog = Catalog()
         self.hooks: list[Hook] = []
         self.dialect = _dialect(url, exclusive, durable)
 
@@ -41,7 +43,7 @@ class Database:
         try:
             with self.dialect.engine.begin() as connection:
                 self.dialect.begin(connection, write=write)
-                yield Transaction(connection, self.dialect, self.now(), self.hooks)
+                yield Transaction(connection, self.dialect, self.now(), self.catalog, self.hooks)
         except Exception as error:
             cause = getattr(error, "orig", None) or error
             if kind := self.dialect.classify(cause):

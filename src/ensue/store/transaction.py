@@ -9,6 +9,7 @@ from typing import Any
 from msgspec.structs import astuple
 from sqlalchemy import Connection, CursorResult, Executable
 
+from ensue.catalog.declarations import Catalog
 from ensue.store.dialect import Dialect, Key, RowLock
 from ensue.store.schema import R, Row
 
@@ -17,7 +18,10 @@ Hook = Callable[..., None]
 
 
 class Transaction:
-    def __init__(self, connection: Connection, dialect: Dialect, now: int, hooks: Sequence[Hook] = ()) -> None:
+    def __init__(
+        self, connection: Connection, dialect: Dialect, now: int, catalog: Catalog, hooks: Sequence[Hook] = ()
+    ) -> None:
+        self.catalog = catalog
         self.hooks = hooks
         self.connection = connection
         self.dialect = dialect

@@ -17,9 +17,7 @@ for path, show, take in (
     (PATHS["chat"], chat.show_chat, chat.send_chat_message),
     ("/answer/", answers.show_question, answers.answer_question),
 ):
-    router.signed.post(path + "{token}", operation_id=take.__name__)(take)
-    router.signed.get(path + "{token}", operation_id=show.__name__)(show)
-    router.signed.head(path + "{token}", operation_id=f"{show.__name__}_head")(show)
+    router.page(path + "{token}", show, take)
 
 
 @router.get("/automations/{name}/triggers", Permission.MANAGE_AUTOMATIONS)

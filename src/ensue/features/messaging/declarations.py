@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ensue.catalog.declarations import Action, ConnectionKind, Event, Feature, Gate
+from ensue.catalog.declarations import EVEN_IF_SETTLED, Action, ConnectionKind, Event, Feature, Gate
 from ensue.catalog.fields import Field
 from ensue.catalog.outcomes import Fault
 from ensue.features.messaging.windows import parse_window
@@ -55,16 +55,18 @@ SEND_EMAIL = Action(
             description="An `smtp` connection. Left out, the oldest one, or else ENSUE_SMTP_URL.",
             connection="smtp",
         ),
+        EVEN_IF_SETTLED,
     ),
     outputs=(Field("id"), Field("to"), Field("delivered", "boolean", "False for the test inbox.")),
     one_of=(("html", "text", "body", "template_id"), ("from", "template_id"), ("subject", "template_id")),
-    tags=frozenset({"message"}),
+    tags=frozenset({"message", "mail"}),
 )
 
 SMTP = ConnectionKind(
     "smtp",
     "A mail server.",
     (Field("url", required=True, description="smtp://user:password@host:587 or smtps://…", check=parse_smtp_url),),
+    check="ensue.features.messaging.sending:check",
 )
 
 _MAIL = (
@@ -90,10 +92,10 @@ FEATURE = Feature(
     actions=(SEND_EMAIL,),
     events=EVENTS,
     gates=(
-        Gate("consent", "ensue.features.messaging.gates:consent", tag="message"),
-        Gate("sender", "ensue.features.messaging.gates:sender", tag="message"),
-        Gate("window", "ensue.features.messaging.gates:window", tag="message"),
-        Gate("cap", "ensue.features.messaging.frequency:gate", tag="message"),
+        Gate("consent", "ensue.features.messaging.gates:consent", 10, ("mail",)),
+        Gate("sender", "ensue.features.messaging.gates:sender", 30, ("mail",)),
+        Gate("window", "ensue.features.messaging.gates:window", 40, ("mail",)),
+        Gate("cap", "ensue.features.messaging.frequency:gate", 50, ("mail",)),
     ),
     connections=(SMTP,),
     sweepers=("ensue.features.messaging.messages:sweep", "ensue.features.messaging.frequency:sweep"),

@@ -5,6 +5,7 @@ from typing import Any
 from ensue.catalog.outcomes import Effect, Fault
 from ensue.core import connections
 from ensue.engine.context import Context
+from ensue.engine.services import Services
 from ensue.features.audience import topics
 from ensue.features.messaging import composing, preferences, tracking
 from ensue.features.messaging.messages import TEST_INBOX
@@ -58,8 +59,12 @@ def prepare(context: Context, inputs: dict[str, Any]) -> Effect:
 
 
 def default_connection(tx: Transaction, workspace_id: int) -> str | None:
-    stored = [row for row in connections.every(tx, workspace_id) if row.kind == "smtp"]
-    return min(stored, key=lambda row: row.created_at).name if stored else None
+    return next((row.name for row in connections.of_kinds(tx, workspace_id, ("smtp",))), None)
+
+
+def is_connected(tx: Transaction, services: Services, workspace_id: int) -> bool:
+    """Whether mail goes to a mail server, and not to the test inbox."""
+    return bool(services.settings.smtp_url or default_connection(tx, workspace_id))
 
 
 def _connection(context: Context, name: str | None) -> str | None:

@@ -58,6 +58,9 @@ def keep_unsent(context: Context, effect: Effect) -> Message:
 
 
 def record(context: Context, effect: Effect, status: str) -> None:
+    if status == "skipped":
+        frequency.release(context, effect)
+        return
     tx, status = context.tx, "test_inbox" if effect.target == TEST_INBOX else _STATUSES[status]
     message = entry(tx, context.workspace_id, effect, status)
     if status == "test_inbox":

@@ -11,7 +11,7 @@ from ensue.engine.context import Readiness
 from ensue.features.audience import topics
 from ensue.features.messaging import composing, tracking
 from ensue.features.messaging.deliverability import domains
-from ensue.features.messaging.email import default_connection
+from ensue.features.messaging.email import is_connected
 from ensue.features.messaging.templates import UNSUBSCRIBE_TAGS
 from ensue.language.errors import ExpressionError
 from ensue.language.templates import MergeText
@@ -38,7 +38,7 @@ def ready(step: Readiness) -> Iterator[str]:
             known = composing.with_template(tx, actor, known, computed)[0]
     except (Refused, Fault) as refusal:
         yield str(refusal)
-    has_server = step.services.settings.smtp_url or default_connection(tx, step.workspace_id)
+    has_server = is_connected(tx, step.services, step.workspace_id)
     if not (has_server or "connection" in known or "connection" in computed):
         return
     sender = None if "{{{" in known.get("from", "{{{") else parse_mailbox(known["from"]).address

@@ -8,11 +8,14 @@ from msgspec.structs import replace
 
 from ensue.catalog.outcomes import Fault
 from ensue.core.access import Actor
+from ensue.core.tables import Connection
 from ensue.engine.context import Call
+from ensue.engine.engine import Engine
 from ensue.features.audience import suppressions
 from ensue.features.messaging import engagement, messages, preferences, tracking
 from ensue.features.messaging.deliverability import bounces, domains
 from ensue.outbound.mime import build_mail
+from ensue.outbound.smtp_url import parse_smtp_url
 from ensue.outbound.transports import Mail
 from ensue.store.dialect import Conflict, StoreUnavailable
 from ensue.store.transaction import Transaction
@@ -38,6 +41,12 @@ async def send(call: Call) -> dict[str, Any]:
             await call.write(partial(_bounce, call, fault))
         raise
     return outputs
+
+
+async def check(engine: Engine, connection: Connection, settings: dict[str, Any]) -> str:
+    server = parse_smtp_url(settings["url"])
+    await engine.services.transports.smtp.check(settings["url"])
+    return f"The mail server {server.address}, {'logged in' if server.username else 'with no login'}"
 
 
 def _signed_mail(call: Call) -> Mail:

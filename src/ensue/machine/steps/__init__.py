@@ -7,6 +7,7 @@ from ensue.definition import plan
 from ensue.machine.steps import (
     action,
     answer,
+    bulk,
     call,
     condition,
     delay,
@@ -23,6 +24,8 @@ from ensue.machine.steps import (
 # A strand reaches the step.
 ENTER: dict[type[plan.Step], Callable[..., None]] = {
     plan.ActionStep: action.enter,
+    plan.Bulk: bulk.enter,
+    plan.BulkItem: bulk.enter_item,
     plan.Call: call.enter,
     plan.ConditionStep: condition.enter,
     plan.Delay: delay.enter,
@@ -41,6 +44,8 @@ ENTER: dict[type[plan.Step], Callable[..., None]] = {
 # A signal comes for a strand that waits at the step.
 RESUME: dict[type[plan.Step], Callable[..., None]] = {
     plan.ActionStep: action.resume,
+    plan.Bulk: bulk.resume,
+    plan.BulkItem: action.resume,
     plan.Call: call.resume,
     plan.Delay: delay.resume,
     plan.Digest: digest.resume,
@@ -55,6 +60,7 @@ RESUME: dict[type[plan.Step], Callable[..., None]] = {
 
 # A strand in the step's body has ended. The answer is the error with which the step fails, if it does.
 BODIES: dict[type[plan.Step], Callable[..., dict[str, Any] | None]] = {
+    plan.Bulk: bulk.child_ended,
     plan.DoUntil: do_until.child_ended,
     plan.ForEach: fan_out.child_ended,
     plan.Parallel: fan_out.child_ended,

@@ -19,6 +19,7 @@ def resume(turn: Turn, strand: Strand, step: ActionStep, signal: StrandSignal) -
     match signal:
         case Completed():
             turn.state.run.unknown += signal.status == "outcome_unknown"
+            turn.state.run.unseen += signal.status == "outcome_unknown"
             turn.state.run.tasks += signal.status == "success" and step.action.is_task
             stops = step.action.may_stop and signal.outputs.get("stop")
             turn.complete(strand, step, signal.outputs, "stop" if stops else "next", signal.status)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ensue.definition.plan import ForEach, Parallel
+from ensue.definition.plan import Bulk, ForEach, Parallel
 from ensue.machine.messages import Sleep, StrandSignal
 from ensue.machine.state import Children, Strand
 from ensue.machine.turn import Turn
@@ -49,12 +49,19 @@ def child_ended(
 
 
 def _continue(turn: Turn, strand: Strand, step: ForEach | Parallel) -> None:
-    """Start as many strands as there is room for, or complete the step when all have ended."""
+    assert strand.children is not None
+    if not start_more(turn, strand, step):
+        turn.complete(
+            strand, step, {"count": strand.children.total, "index": None} if isinstance(step, ForEach) else {}
+        )
+
+
+def start_more(turn: Turn, strand: Strand, step: ForEach | Parallel | Bulk) -> bool:
+    """Start as many strands as there is room for. False once all have ended."""
     children = strand.children
     assert children is not None and children.total is not None
     if not children.live and children.started == children.total:
-        turn.complete(strand, step, {"count": children.total, "index": None} if isinstance(step, ForEach) else {})
-        return
+        return False
     room = min(children.width - children.live, children.total - children.started)
     count = min(room, _STARTS_PER_TURN)
     numbers = range(children.started, children.started + count)
@@ -69,3 +76,4 @@ def _continue(turn: Turn, strand: Strand, step: ForEach | Parallel) -> None:
     turn.park(strand, "children")
     if count < room:
         turn.commands.append(Sleep(strand, turn.now))
+    return True

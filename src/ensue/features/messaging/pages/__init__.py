@@ -14,14 +14,13 @@ from ensue.engine.engine import Engine
 from ensue.features.inbound.pages.posts import posted
 from ensue.features.messaging import engagement, preferences, tracking
 from ensue.routing.caller import RunningEngine
-from ensue.routing.pages import Pages, page
+from ensue.routing.pages import PRIVATE, Pages, page
 from ensue.store.dialect import Conflict, StoreUnavailable
 
 log = logging.getLogger(__name__)
 
 _PAGES = Pages(__name__)
 _PIXEL = b64decode("R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7")
-_UNCACHED = {"Cache-Control": "no-store", "Referrer-Policy": "no-referrer", "X-Robots-Tag": "noindex"}
 _BUTTONS = {"leave": preferences.leave, "leave_all": preferences.leave_all, "come_back": preferences.come_back}
 
 
@@ -52,7 +51,7 @@ async def open_mail(request: Request, engine: RunningEngine, token: str) -> Resp
     workspace_id, message_id = links.read(engine.services.keyring, tracking.OPEN_PATH, token)
     if request.method == "GET":
         await _note(engine, workspace_id, message_id, "opened", None)
-    return Response(_PIXEL, headers=_UNCACHED, media_type="image/gif")
+    return Response(_PIXEL, headers=PRIVATE, media_type="image/gif")
 
 
 @page
@@ -60,7 +59,7 @@ async def follow_link(request: Request, engine: RunningEngine, token: str) -> Re
     workspace_id, message_id, url = links.read(engine.services.keyring, tracking.CLICK_PATH, token)
     if request.method == "GET":
         await _note(engine, workspace_id, message_id, "clicked", {"link": url})
-    return RedirectResponse(url, 302, _UNCACHED)
+    return RedirectResponse(url, 302, PRIVATE)
 
 
 async def _note(

@@ -724,6 +724,102 @@ def upgrade() -> None:
     )
     _index("suppressions_by_id", "suppressions", ["workspace_id", "id"])
     op.create_table(
+        "sync_conflicts",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("sync_id", TEXT, nullable=False),
+        sa.Column("id", TEXT, nullable=False),
+        sa.Column("at", sa.BigInteger(), nullable=False),
+        sa.Column("left_id", TEXT, nullable=False),
+        sa.Column("right_id", TEXT, nullable=False),
+        sa.Column("email", TEXT, nullable=True),
+        sa.Column("winner", sa.BigInteger(), nullable=False),
+        sa.Column("detail", TEXT, nullable=False),
+        sa.PrimaryKeyConstraint("workspace_id", "sync_id", "id"),
+    )
+    _index("sync_conflicts_by_email", "sync_conflicts", ["workspace_id", "email"])
+    _index("sync_conflicts_by_time", "sync_conflicts", ["workspace_id", "at", "id"])
+    op.create_table(
+        "sync_creations",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("sync_id", TEXT, nullable=False),
+        sa.Column("side", sa.BigInteger(), nullable=False),
+        sa.Column("record_id", TEXT, nullable=False),
+        sa.Column("email", TEXT, nullable=False),
+        sa.Column("marks", TEXT, nullable=False),
+        sa.Column("tried_at", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("workspace_id", "sync_id", "side", "record_id"),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "sync_pairs",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("sync_id", TEXT, nullable=False),
+        sa.Column("left_id", TEXT, nullable=False),
+        sa.Column("right_id", TEXT, nullable=False),
+        sa.Column("memory", TEXT, nullable=False),
+        sa.Column("email", TEXT, nullable=True),
+        sa.Column("gone", sa.BigInteger(), nullable=True),
+        sa.Column("synced_at", sa.BigInteger(), nullable=True),
+        sa.PrimaryKeyConstraint("workspace_id", "sync_id", "left_id"),
+    )
+    _index("sync_pairs_by_email", "sync_pairs", ["workspace_id", "email"])
+    _index("sync_pairs_by_right", "sync_pairs", ["workspace_id", "sync_id", "right_id"], unique=True)
+    op.create_table(
+        "sync_pending",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("sync_id", TEXT, nullable=False),
+        sa.Column("side", sa.BigInteger(), nullable=False),
+        sa.Column("record_id", TEXT, nullable=False),
+        sa.Column("due_at", sa.BigInteger(), nullable=False),
+        sa.Column("seen", TEXT, nullable=False),
+        sa.Column("failures", sa.BigInteger(), nullable=False),
+        sa.Column("problem", TEXT, nullable=True),
+        sa.PrimaryKeyConstraint("workspace_id", "sync_id", "side", "record_id"),
+        sqlite_with_rowid=False,
+    )
+    _index("sync_pending_by_time", "sync_pending", ["workspace_id", "sync_id", "due_at"])
+    op.create_table(
+        "sync_sightings",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("sync_id", TEXT, nullable=False),
+        sa.Column("side", sa.BigInteger(), nullable=False),
+        sa.Column("record_id", TEXT, nullable=False),
+        sa.Column("email", TEXT, nullable=True),
+        sa.Column("fields", TEXT, nullable=False),
+        sa.Column("modified_at", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("workspace_id", "sync_id", "side", "record_id"),
+    )
+    _index("sync_sightings_by_email", "sync_sightings", ["workspace_id", "sync_id", "email"])
+    op.create_table(
+        "sync_tests",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("name", TEXT, nullable=False),
+        sa.Column("id", TEXT, nullable=False),
+        sa.Column("progress", TEXT, nullable=True),
+        sa.Column("report", TEXT, nullable=False),
+        sa.Column("finished_at", sa.BigInteger(), nullable=True),
+        sa.Column("error", TEXT, nullable=True),
+        sa.PrimaryKeyConstraint("workspace_id", "name"),
+    )
+    op.create_table(
+        "syncs",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("name", TEXT, nullable=False),
+        sa.Column("id", TEXT, nullable=False),
+        sa.Column("left_connection", TEXT, nullable=False),
+        sa.Column("right_connection", TEXT, nullable=False),
+        sa.Column("fields", TEXT, nullable=False),
+        sa.Column("every", TEXT, nullable=False),
+        sa.Column("is_on", sa.Boolean(), nullable=False),
+        sa.Column("has_started", sa.Boolean(), nullable=False),
+        sa.Column("since", sa.BigInteger(), nullable=True),
+        sa.Column("progress", TEXT, nullable=True),
+        sa.Column("synced_at", sa.BigInteger(), nullable=True),
+        sa.Column("failures", sa.BigInteger(), nullable=False),
+        sa.Column("error", TEXT, nullable=True),
+        sa.PrimaryKeyConstraint("workspace_id", "name"),
+    )
+    op.create_table(
         "timers",
         sa.Column("workspace_id", sa.BigInteger(), nullable=False),
         sa.Column("key", TEXT, nullable=False),

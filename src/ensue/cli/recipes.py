@@ -1,0 +1,53 @@
+"""`ensue recipes` and `ensue demo`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ensue.cli.output import AsJson, fail, failing_on, print_json, print_table, say
+
+commands = typer.Typer()
+_PANEL = "Getting started"
+
+
+@commands.command(rich_help_panel=_PANEL)
+def recipes(
+    name: Annotated[str | None, typer.Argument(help="Copy this one and its scenario here.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the ready-made automations, or copy one to start from."""
+    from ensue import recipes as shelf
+    from ensue.language.errors import suggest
+
+    if name is None:
+        found = [{"name": each, "description": shelf.description(each)} for each in shelf.names()]
+        print_json({"data": found}) if as_json else print_table(
+            ("Name", "What it does"), map(list, map(dict.values, found)), ""
+        )
+        return
+    if name not in shelf.names():
+        fail(f"There is no recipe '{name}'.{suggest(name, shelf.names())}")
+    copies = {Path(file.name): file.read_bytes() for file in shelf.files_of(name)}
+    with failing_on(OSError):
+        if changed := [path for path, content in copies.items() if path.exists() and path.read_bytes() != content]:
+            fail(f"{changed[0]} is here already, and differs. Nothing was copied.")
+        for path, content in copies.items():
+            path.write_bytes(content)
+    document, scenario = copies
+    next_steps = (
+        f"Wrote {document} and {scenario}.\nTry it: ensue simulate {scenario}\nUse it: ensue apply {document} --on"
+    )
+    print_json({"data": list(map(str, copies))}) if as_json else say(next_steps)
+
+
+@commands.command(rich_help_panel=_PANEL)
+def demo() -> None:
+    """Play two weeks of chasing failed payments, on sample data. Nothing is sent, charged or kept."""
+    from ensue.simulate.demo import story
+
+    for heading, lines in story():
+        say(f"\n{heading}")
+        for when, text in lines:
+            say(f"  {when:<8}{text}")
+    say("\nThat was the real engine, on a virtual clock. To make it yours: ensue recipes dunning")

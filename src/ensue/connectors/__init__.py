@@ -1,0 +1,1 @@
+"""One outside service each: its wire format and its errors. They know no table and no run."""

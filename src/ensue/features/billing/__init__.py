@@ -1,0 +1,1 @@
+"""Billing: invoices, subscriptions, payments and quotes, their events, and what is done about them."""

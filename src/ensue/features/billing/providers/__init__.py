@@ -1,0 +1,1 @@
+"""The billing systems that Ensue can read, charge and cancel in."""

@@ -1,0 +1,55 @@
+"""Nobody is chased for an invoice that is paid or void: a gate on Ensue's record, and a last look at the source."""
+
+from sqlalchemy import select
+
+from ensue.catalog.outcomes import Effect, Ruling
+from ensue.core import ledger
+from ensue.core.tables import Record
+from ensue.engine.context import Context
+from ensue.features.billing import charge_log, invoices, lookups
+from ensue.features.billing.charging import KEY_PREFIX
+from ensue.language.jsoncodec import loads_stored
+from ensue.store.tables import StoredEvent
+
+
+def gate(context: Context, effect: Effect) -> Ruling | None:
+    invoice_id = _watched(context)
+    return Ruling("skip", "invoice_settled") if invoice_id and is_settled(context, invoice_id) else None
+
+
+def last_look(context: Context, effect: Effect) -> Ruling | None:
+    """After all other gates, so that nothing is read for an effect that has to wait anyway."""
+    if invoice_id := _watched(context):
+        invoice = ledger.get(context.tx, context.workspace_id, "invoice", invoice_id)
+        if check := lookups.fresh_read(context, "invoice", invoice_id, invoice):
+            check.sender = "ensue.features.billing.lookups:refresh"
+            return Ruling("check", f"reading the invoice '{invoice_id}' again", check=check)
+    return None
+
+
+def is_settled(context: Context, invoice_id: str) -> bool:
+    """By its record, or by an `invoice_status_updated` that was posted since that last changed."""
+    tx, run = context.tx, context.run
+    record = tx.get(Record, run.workspace_id, "invoice", invoice_id)
+    if record and invoices.is_settled(loads_stored(record.data)):
+        return True
+    if run.account_id is None or run.event_seq is None:
+        return False
+    events = StoredEvent.table.c
+    later = select(events.payload).where(
+        events.seq > run.event_seq, events.received_at >= (record.updated_at if record else 0)
+    )
+    later = later.filter_by(workspace_id=run.workspace_id, account_id=run.account_id, name="invoice_status_updated")
+    said = map(loads_stored, tx.execute(later.order_by(events.seq.desc())).scalars())
+    return next((each["status"] for each in said if each.get("invoiceId") == invoice_id), None) in invoices.CLOSED
+
+
+def _watched(context: Context) -> str | None:
+    """The invoice that the step names, else the one that its run chases."""
+    inputs = context.inputs
+    named = inputs.get("invoiceId") or (None if inputs.get("even_if_settled") else context.state.run.chases)
+    if not isinstance(named, str) or not named.isprintable():
+        return None
+    # A charge that may have gone through is carried to its end, so that its step says what really happened.
+    is_under_way = charge_log.find(context.tx, context.workspace_id, named, KEY_PREFIX + context.key)
+    return None if is_under_way else named
