@@ -22,6 +22,7 @@ OVERLAP_MS = 10 * 60_000
 PAGE_SIZE = 200
 _MAX_ANSWER_BYTES = 16 * 1024 * 1024
 _FIELD_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,99}")
+_MARKER = re.compile(r"Ensue reference: ([\w-]+)\.")
 _HOST = re.compile(r"(?:[a-z]+://)?(?:www\.)?([^\s/:?#@]+\.[^\s/:?#@.]+)\.?(?:[/:?#].*)?")
 
 
@@ -55,6 +56,7 @@ class Vocabulary:
     currency: str | None
     close_date: str
     owner: str
+    type: str
     description: str
     company_name: str
     domain: str
@@ -67,6 +69,7 @@ class Crm(ABC):
     title: ClassVar[str]
     words: Vocabulary
     lag_ms: ClassVar[int]  # how long a new record may be missing from `changed_since` and `find`
+    lists_are_current: ClassVar[bool]  # `changed_since` gives each record just as `get` would
 
     def __init__(self, http: Http, now: Callable[[], int], settings: Mapping[str, Any]) -> None:
         self._http = http
@@ -148,6 +151,17 @@ class Crm(ABC):
             message = f"{self.title} does not yet show whether the last attempt created the record"
             raise Fault(message, "passing", retry_after=wait)
         return found
+
+    @property
+    def key_holder(self) -> str:
+        """The field in which an opportunity or a company that Ensue created has its key."""
+        return self._key_field or self.words.description
+
+    def key_of(self, record: CrmRecord) -> str | None:
+        held = record.fields.get(self.key_holder)
+        if not isinstance(held, str) or self._key_field:
+            return held if isinstance(held, str) and held.isprintable() else None
+        return found[-1] if (found := _MARKER.findall(held)) else None
 
     async def _by_marker(self, kind: ObjectType, key: str, since: int) -> str | None:
         description, position = self.words.description, None

@@ -80,6 +80,7 @@ class HubSpot(Crm):
     provider = "hubspot"
     title = "HubSpot"
     lag_ms = OVERLAP_MS
+    lists_are_current = False
     words = Vocabulary(
         name="dealname",
         stage="dealstage",
@@ -88,6 +89,7 @@ class HubSpot(Crm):
         currency="deal_currency_code",
         close_date="closedate",
         owner="hubspot_owner_id",
+        type="dealtype",
         description="description",
         company_name="name",
         domain="domain",
@@ -97,8 +99,7 @@ class HubSpot(Crm):
 
     def __init__(self, http: Http, now: Callable[[], int], settings: Mapping[str, Any]) -> None:
         super().__init__(http, now, settings)
-        self._base = (settings.get("base_url") or "https://api.hubapi.com").rstrip("/")
-        self._version = settings.get("api_version") or "2026-09"
+        self._base, self._version = _address(settings)
         self._portal = settings.get("portal_id")
         self._token = settings["token"]
 
@@ -213,6 +214,24 @@ class HubSpot(Crm):
             return Fault(message, general.kind, retry_after=general.retry_after)
         pause = _DAILY_PAUSE_MS if said.get("policyName") == "DAILY" else _PAUSES_MS[response.status]
         return Fault(message, "passing", retry_after=general.retry_after or pause)
+
+
+def simulated(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """An account with no records, and the stock pipeline."""
+    base, version = _address(settings)
+    labels = ("Appointment Scheduled", "Qualified To Buy", "Contract Sent", "Closed Won", "Closed Lost")
+    stages = [{"id": label.lower().replace(" ", ""), "label": label} for label in labels]
+    bodies: dict[str, Any] = {
+        f"{base}/crm/pipelines/{version}/deals": {"results": [{"id": "default", "stages": stages}]}
+    }
+    for name in _OBJECTS.values():
+        path = f"{base}/crm/objects/{version}/{name}"
+        bodies |= {path: {"id": "1"}, f"{path}/search": {"results": []}}
+    return bodies
+
+
+def _address(settings: Mapping[str, Any]) -> tuple[str, str]:
+    return (settings.get("base_url") or "https://api.hubapi.com").rstrip("/"), settings.get("api_version") or "2026-09"
 
 
 def _filter(name: str, operator: str, value: str) -> dict[str, str]:

@@ -31,6 +31,7 @@ _SUFFIX_LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ012345"
 _ESCAPES = str.maketrans(
     {"\\": r"\\", "'": r"\'", '"': r"\"", "\n": r"\n", "\r": r"\r", "\t": r"\t", "\b": r"\b", "\f": r"\f"}
 )
+_STAGES = "SELECT ApiName,MasterLabel FROM OpportunityStage WHERE IsActive = true ORDER BY SortOrder"
 _TOKEN_PATH = "/services/oauth2/token"
 _PASSING_CODES = {"REQUEST_LIMIT_EXCEEDED": 3_600_000, "UNABLE_TO_LOCK_ROW": None}  # with the pause that each needs
 _WORDS = Vocabulary(
@@ -41,6 +42,7 @@ _WORDS = Vocabulary(
     currency=None,
     close_date="CloseDate",
     owner="OwnerId",
+    type="Type",
     description="Description",
     company_name="Name",
     domain="Website",
@@ -80,12 +82,13 @@ class Salesforce(Crm):
     provider = "salesforce"
     title = "Salesforce"
     lag_ms = 2 * 60_000  # queries do not lag, but a request that we gave up on may still commit
+    lists_are_current = True
 
     def __init__(self, http: Http, now: Callable[[], int], settings: Mapping[str, Any], session: Session) -> None:
         super().__init__(http, now, settings)
         self._settings = settings
         self._session = session
-        self._root = f"/services/data/v{settings.get('api_version') or '66.0'}"
+        self._root = _root(settings)
         # The field exists only in an org with several currencies, and asking for it elsewhere is an error.
         self.words = replace(_WORDS, currency="CurrencyIsoCode") if settings.get("multi_currency") else _WORDS
 
@@ -128,9 +131,7 @@ class Salesforce(Crm):
         await self._call("PATCH", f"/sobjects/{_OBJECTS[kind]}/{self.full_id(record_id)}", dict(values))
 
     async def stages(self) -> list[Stage]:
-        rows = await self._query(
-            "SELECT ApiName,MasterLabel FROM OpportunityStage WHERE IsActive = true ORDER BY SortOrder"
-        )
+        rows = await self._query(_STAGES)
         return [Stage(stage.api_name, stage.master_label) for stage in self._read(rows.records, list[_Stage])]
 
     async def owner_name(self, owner_id: str) -> str | None:
@@ -219,6 +220,23 @@ class Salesforce(Crm):
         if code in _PASSING_CODES:
             return Fault(message, "passing", retry_after=_PASSING_CODES[code])
         return Fault(message, general.kind, retry_after=general.retry_after)
+
+
+def simulated(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """An org with no records, and some of the stock stages."""
+    base = settings["base_url"].rstrip("/")
+    root, labels = base + _root(settings), ("Prospecting", "Qualification", "Closed Won", "Closed Lost")
+    return {
+        base + _TOKEN_PATH: {"access_token": "simulated", "instance_url": base},
+        f"{root}/query": {"records": []},
+        f"{root}/query?q={quote(_STAGES, safe='')}": {"records": [{"ApiName": n, "MasterLabel": n} for n in labels]},
+        f"{root}/sobjects/Opportunity": {"id": "006000000000001AAA"},
+        f"{root}/sobjects/Account": {"id": "001000000000001AAA"},
+    }
+
+
+def _root(settings: Mapping[str, Any]) -> str:
+    return f"/services/data/v{settings.get('api_version') or '66.0'}"
 
 
 def _columns(kind: ObjectType, fields: Collection[str]) -> list[str]:

@@ -6,6 +6,7 @@ from typing import Any
 
 from ensue.catalog.declarations import ConnectionKind
 from ensue.catalog.fields import Field
+from ensue.catalog.record_fields import currency
 from ensue.language.durations import parse_duration
 
 
@@ -19,7 +20,6 @@ def matching(pattern: str, example: str) -> Callable[[Any], None]:
 
 _check_url = matching(r"https?://[^\s/?#@]+/?", "https://example.com, with no path")
 _check_name = matching(r"[A-Za-z]\w{0,99}", "a field's API name, such as next_step or NextStep")
-check_currency = matching("[A-Za-z]{3}", "USD")
 
 
 def check_names(names: Any) -> None:
@@ -32,8 +32,9 @@ def _check_interval(every: Any) -> None:
         raise ValueError("it must be at least 10 seconds")
 
 
+POLL_EVERY = "1 minute"
 _SHARED = (
-    Field("every", "any", "How often opportunities are polled.", default="1 minute", check=_check_interval),
+    Field("every", "any", "How often opportunities are polled.", default=POLL_EVERY, check=_check_interval),
     Field("fields", "array", "More opportunity fields to watch, by their API names.", check=check_names),
     Field("stages_inbound_only", "boolean", "Only the CRM moves an opportunity to another stage."),
     Field(
@@ -41,14 +42,15 @@ _SHARED = (
         description="A unique text field on opportunities and companies, for Ensue's reference.",
         check=_check_name,
     ),
-    Field("currency", description="Of an opportunity that names none.", check=check_currency),
+    Field("currency", description="Of an opportunity that names none.", check=currency().check),
 )
 
 
 def _kind(name: str, description: str, secret: Field, *own: Field) -> ConnectionKind:
     shown = (*own, *_SHARED)
     names = tuple(field.name for field in shown)
-    return ConnectionKind(name, description, (secret, *shown), names)
+    check, arm = "ensue.features.crm.polling:check", "ensue.features.crm.polling:arm"
+    return ConnectionKind(name, description, (secret, *shown), names, check, arm, f"ensue.connectors.{name}:simulated")
 
 
 HUBSPOT = _kind(

@@ -1,0 +1,1 @@
+"""HubSpot and Salesforce: their opportunities, and the quotes that are linked to them."""
