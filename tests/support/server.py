@@ -10,8 +10,10 @@ import time
 from contextlib import ExitStack, contextmanager
 
 import httpx
+from typer.testing import CliRunner
 
 import ensue
+from ensue.cli.main import app
 from tests.support.steps import RECEIVER
 
 COMMAND = (sys.executable, "-m", "ensue")
@@ -85,6 +87,11 @@ class Server:
 
     def command(self, *arguments, **options):
         return run_command(self.env | {"ENSUE_URL": self.url}, *arguments, **options)
+
+    def invoke(self, *arguments, **options):
+        """`command` within this process, which is much quicker."""
+        env = {"ENSUE_URL": self.url, "ENSUE_API_KEY": self.key}
+        return CliRunner().invoke(app, list(map(str, arguments)), env=env, catch_exceptions=False, **options)
 
 
 @contextmanager

@@ -45,6 +45,9 @@ class PooledSmtp:
                 pass  # it may have gone stale, and the server has none of this mail
         return await self._send_over(await self._connect(server), server, mail)
 
+    async def check(self, url: str) -> None:
+        await (await self._connect(parse_smtp_url(url))).quit()
+
     async def close(self) -> None:
         self._closed = True
         for server, idle in list(self._idle.items()):

@@ -57,6 +57,9 @@ class Smtp(Protocol):
     async def send(self, url: str, mail: Mail) -> str:
         """Give the reply with which the server accepted the mail, or raise a `Fault`."""
 
+    async def check(self, url: str) -> None:
+        """Connect and log in afresh, sending no mail, or raise a `Fault`."""
+
     async def close(self) -> None: ...
 
 

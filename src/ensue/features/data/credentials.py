@@ -8,13 +8,15 @@ from msgspec.structs import replace
 
 from ensue.catalog.outcomes import Fault
 from ensue.core import connections
+from ensue.core.errors import WrongState
 from ensue.core.tables import Connection
+from ensue.engine.engine import Engine
 from ensue.engine.services import Services
 from ensue.features.data import urls
 from ensue.features.data.oauth import TokenSource, Write
-from ensue.features.data.redaction import hide_echoes
+from ensue.features.data.redaction import hide_echoes, hide_url
 from ensue.language.values import to_text
-from ensue.outbound.transports import HttpRequest, HttpResponse
+from ensue.outbound.transports import HttpRequest, HttpResponse, raise_for_status
 
 
 async def authorized_request(
@@ -40,6 +42,15 @@ async def authorized_request(
     if response.status == 401 and await source.has_moved_on(second):
         raise Fault("The access token was replaced while the call was under way", "passing")
     return response
+
+
+async def check(engine: Engine, connection: Connection, settings: Mapping[str, Any]) -> str:
+    """What `base_url` itself answers would prove nothing about the credentials, so the path must be given."""
+    if (path := settings.get("check_path")) is None:
+        raise WrongState(f"To check '{connection.name}', save it with a 'check_path' that needs its credentials.")
+    response = await authorized_request(engine.services, engine.write, connection, HttpRequest("GET", path, {}))
+    raise_for_status(response, engine.services.clock.now())
+    return f"{hide_url(urls.under(settings['base_url'], path))} answered {response.status}"
 
 
 def credential_names(settings: Mapping[str, Any]) -> list[str]:

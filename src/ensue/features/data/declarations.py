@@ -265,8 +265,10 @@ HTTP = ConnectionKind(
         Field("audience"),
         Field("headers", "object", "Secret headers, such as an API key.", check=_check_headers),
         Field("signing_secret", description="Signs webhooks in place of the workspace's secret.", check=check_secret),
+        Field("check_path", description="What a check fetches: a path below `base_url` that needs the credentials."),
     ),
     shown=("base_url",),
+    check="ensue.features.data.credentials:check",
 )
 
 FEATURE = Feature(
