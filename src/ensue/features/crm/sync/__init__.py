@@ -1,0 +1,1 @@
+"""Two-way sync between two CRM connections."""
