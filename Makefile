@@ -11,7 +11,7 @@ run: install
 install: .venv/installed
 
 test: install
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto --maxschedchunk 1
 
 faults: install
 	$(BIN)/pytest -q -s --full --timeout 1800 tests/faults

@@ -1,4 +1,6 @@
+import gc
 import os
+import sys
 
 import pytest
 
@@ -12,9 +14,38 @@ def pytest_addoption(parser):
     parser.addoption("--full", action="store_true", help="run the fault tests at their full size")
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "slow: takes ten seconds or more, so a parallel run starts it early")
+    # Without cached bytecode, each of the hundreds of processes that the tests start compiles every import again.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    sys.dont_write_bytecode = False
+    gc.set_threshold(20_000)
+
+
+@pytest.hookimpl(wrapper=True, optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, since the tests on the real clock mostly wait."""
+    return (yield) + 1
+
+
 def pytest_collection_modifyitems(config, items):
     if not config.getoption("--full"):
         items[:] = [item for item in items if not item.get_closest_marker("full_only")]
+    if hasattr(config, "workerinput"):
+        items[:] = spread_out(items)
+
+
+def spread_out(items):
+    """Space the slow tests over the first half: none is left to run alone at the end, and few run at once."""
+    slow = [item for item in items if item.get_closest_marker("slow")]
+    order = [item for item in items if not item.get_closest_marker("slow")]
+    for number, item in enumerate(slow):
+        order.insert(number * len(items) // (2 * len(slow)), item)
+    return order
+
+
+def pytest_collection_finish():
+    gc.freeze()  # what the imports made is never garbage, so no collection needs to walk it
 
 
 def pytest_terminal_summary(terminalreporter):
@@ -37,7 +68,7 @@ def full(request):
 
 @pytest.fixture(scope="session")
 def shared_postgres():
-    with postgres.Postgres(fsync=False) as server:
+    with postgres.Postgres(fsync=False, parent=postgres.memory_folder()) as server:
         yield server
 
 
@@ -49,8 +80,9 @@ def own_postgres():
 
 
 @pytest.fixture
-def postgres_url(shared_postgres):
-    with shared_postgres.database() as url:
+def postgres_url(request, shared_postgres):
+    """Empty, so that a server has to migrate it, unless it is for a `world`."""
+    with shared_postgres.database(migrated="world" in request.fixturenames) as url:
         yield url
 
 

@@ -6,6 +6,7 @@ from collections import defaultdict
 from decimal import Decimal
 from pathlib import Path
 
+import httpx
 import pytest
 
 import ensue
@@ -13,6 +14,14 @@ from tests.support.server import Server, document, environment, eventually, run_
 from tests.support.steps import call, delay, mail, trigger
 
 ROOT = Path(__file__).parents[2]
+
+
+def is_listening(server):
+    try:
+        server.get("/healthz")
+    except httpx.TransportError:
+        return False
+    return True
 
 
 def test_the_readmes_first_screen(tmp_path, database_url):
@@ -33,14 +42,15 @@ def test_real_events_make_real_calls_and_mail_and_a_stop_is_clean(tmp_path, data
         with server.client() as client:
             client.apply(document(receiver, trigger(), call("act", {"n": "{{trigger.n}}"}), mail("hello")), on=True)
             client.send("go", {"n": Decimal("0.10")}, email="ana@example.com")
-            assert receiver.wait_for(1)[0].body == b'{"n":0.10}'
-            assert mailserver.wait_for(1)[0].recipients == ["ana@example.com"]
+            assert receiver.wait_for(1, timeout=60)[0].body == b'{"n":0.10}'
+            assert mailserver.wait_for(1, timeout=60)[0].recipients == ["ana@example.com"]
             with pytest.raises(ensue.ClientError, match="no run 'nothing'") as refusal:
                 client.run("nothing")
         server.process.terminate()
         assert (refusal.value.status, server.process.wait(30)) == (404, 0)
 
 
+@pytest.mark.slow
 def test_two_thousand_runs_survive_three_kills(tmp_path, database_url, receiver):
     count, body = 2000, {"n": "{{trigger.n}}"}
     with Server(tmp_path, database_url=database_url, heartbeat_seconds=2) as server, server.client() as client:
@@ -92,8 +102,9 @@ def test_a_stop_waits_for_the_mail_under_way(tmp_path, database_url, receiver, m
         client.apply(document(receiver, trigger(), mail("hello"), call("after")), on=True)
         mailserver.hold()
         client.send("go", email="ana@example.com")
-        mailserver.wait_for(1)
+        mailserver.wait_for(1, timeout=60)
         server.process.terminate()
+        eventually(lambda: not is_listening(server))  # until the stop has begun, the next step could still start
         with pytest.raises(subprocess.TimeoutExpired):
             server.process.wait(1)
         mailserver.release()
@@ -104,6 +115,13 @@ def test_a_stop_waits_for_the_mail_under_way(tmp_path, database_url, receiver, m
 
 
 def test_health_metrics_and_logs(tmp_path, database_url, receiver):
+    expected = {
+        "ensue_backlog 0.0",
+        "ensue_timer_lateness_seconds_count 1.0",
+        'ensue_attempts_total{action="send_webhook",outcome="permanent"} 1.0',
+        'ensue_runs_finished_total{status="error"} 1.0',
+        'ensue_decisions_total{outcome="started"} 1.0',
+    }
     receiver.answer("/act", 400)
     with Server(tmp_path, database_url=database_url) as server, server.client() as client:
         client.apply(document(receiver, trigger(), delay("pause", "1 second"), call("act")), on=True)
@@ -112,11 +130,5 @@ def test_health_metrics_and_logs(tmp_path, database_url, receiver):
         [line] = eventually(lambda: server.log)
         assert line.items() >= {"level": "WARNING", "message": "a run failed", "run": run["id"], "step": "act"}.items()
         assert [server.get(path).status_code for path in ("/healthz", "/readyz")] == [200, 200]
-        samples = server.get("/metrics").text.splitlines()
-    assert {
-        "ensue_backlog 0.0",
-        "ensue_timer_lateness_seconds_count 1.0",
-        'ensue_attempts_total{action="send_webhook",outcome="permanent"} 1.0',
-        'ensue_runs_finished_total{status="error"} 1.0',
-        'ensue_decisions_total{outcome="started"} 1.0',
-    } <= set(samples)
+        # They are counted after the commit that shows the run as failed.
+        eventually(lambda: expected <= set(server.get("/metrics").text.splitlines()))

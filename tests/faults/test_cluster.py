@@ -5,6 +5,8 @@ import time
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 import ensue
 from tests.support.server import cluster, document, eventually
 from tests.support.steps import call, delay, mail, step, trigger
@@ -28,6 +30,7 @@ def send_all(server, share):
             eventually(lambda start=start: acknowledged(client, range(start, start + 20)), 120)
 
 
+@pytest.mark.slow
 def test_nothing_is_lost_stuck_or_done_twice(tmp_path, own_postgres, receiver, mailserver, full):
     count, body = 20_000 if full else 1000, {"n": "{{trigger.n}}"}
     steps = (

@@ -16,6 +16,8 @@ from tests.support.receiver import Receiver
 from tests.support.steps import RECEIVER, call, delay, each, mail, step, trigger, wait, when
 from tests.support.world import World
 
+pytestmark = pytest.mark.slow
+
 
 class CrashingWorld(World):
     """Passes a point before and after every commit and send. After a crash at one, nothing more gets out."""
@@ -152,11 +154,11 @@ def check(clean, crashed):
 
 @pytest.fixture(params=["sqlite", "postgresql"])
 def playing(request, tmp_path):
-    new_database = nullcontext if request.param == "sqlite" else request.getfixturevalue("shared_postgres").database
+    postgres = request.getfixturevalue("shared_postgres") if request.param == "postgresql" else None
     numbers = itertools.count()
 
     async def playing(seed, crashes_at):
-        with new_database() as url:
+        with postgres.database(migrated=True) if postgres else nullcontext() as url:
             return await play(seed, tmp_path / str(next(numbers)), url, crashes_at)
 
     return playing

@@ -5,7 +5,7 @@ import signal
 import subprocess
 import sys
 import tempfile
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import httpx
@@ -27,7 +27,7 @@ def check_outage(server, receiver, begin, end, sends=30):
         client.apply(document(receiver, trigger(), call("act", "{{trigger.n}}")), on=True)
         receiver.hold()
         statuses = [send(0)]
-        receiver.wait_for(1)
+        receiver.wait_for(1, timeout=60)
         begin()
         try:
             receiver.release()  # so that a result, too, has to wait for the database
@@ -67,12 +67,15 @@ def test_a_database_that_is_down(tmp_path, own_postgres, receiver):
         check_outage(server, receiver, own_postgres.stop, own_postgres.start)
 
 
+@pytest.mark.slow
 def test_a_database_that_does_not_answer(tmp_path, own_postgres, receiver):
     postmaster = psutil.Process(int((own_postgres.folder / "data/postmaster.pid").read_text().split()[0]))
 
     def tell(number):
-        for process in (postmaster, *postmaster.children()):
-            process.send_signal(number)
+        postmaster.send_signal(number)  # first, so that it starts no process that the list would miss
+        for process in postmaster.children():
+            with suppress(psutil.NoSuchProcess):
+                process.send_signal(number)
 
     with Server(tmp_path, database_url=own_postgres.url()) as server:
         check_outage(server, receiver, lambda: tell(signal.SIGSTOP), lambda: tell(signal.SIGCONT))

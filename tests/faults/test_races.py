@@ -11,6 +11,8 @@ from ensue.language.instants import parse_instant
 from tests.support.server import cluster, document, eventually
 from tests.support.steps import call, delay, schedule, step, trigger, wait
 
+pytestmark = pytest.mark.slow
+
 
 class Pair:
     def __init__(self, servers, http):
@@ -79,6 +81,7 @@ async def test_a_tick_gives_one_run(pair, receiver, times):
         every_second = schedule({"interval": {"every": "1 second"}})
         pair.client.apply(document(receiver, every_second, call(name, "{{trigger.scheduledAt}}"), name=name), on=True)
     receiver.wait_for(times if times > 100 else 20, timeout=60)
+    eventually(lambda: len({request.path for request in receiver.requests}) == len(names))
     for name in names:
         pair.client.turn_off(name)
     runs = pair.finished_runs()

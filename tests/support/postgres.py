@@ -3,14 +3,18 @@
 import itertools
 import os
 import shutil
-import socket
 import subprocess
 import tempfile
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
+from functools import cached_property
 from pathlib import Path
 
 import psycopg
 import pytest
+
+from ensue.engine.job_queue import JobQueue
+from ensue.store.database import Database
+from tests.support.ports import reserve_port
 
 MISSING = "PostgreSQL is not installed (no initdb was found), so the tests on it are skipped."
 
@@ -24,6 +28,12 @@ def _find_programs():
 PROGRAMS = _find_programs()
 
 
+def memory_folder():
+    """A file system in memory, if there is one with room: a container's has 64 MB by default."""
+    folder = Path("/dev/shm")
+    return folder if os.access(folder, os.W_OK) and shutil.disk_usage(folder).free > 2**31 else None
+
+
 class Postgres:
     def __init__(self, *, fsync=True, parent=None):
         if not PROGRAMS:
@@ -35,23 +45,26 @@ class Postgres:
         self.folder = Path(tempfile.mkdtemp(prefix="ensue-postgres-", dir=self._parent))
         if self._user:
             shutil.chown(self.folder, self._user)
-        with socket.socket() as probe:
-            probe.bind(("127.0.0.1", 0))
-            self.port = probe.getsockname()[1]
+        self._held = ExitStack()
+        self.port = reserve_port(self._held)
         self._run("initdb", "--auth=trust", "--username=ensue", "--encoding=UTF8", "--no-locale", "--no-sync")
         self.start()
         return self
 
     def __exit__(self, *_):
         self.stop(check=False)
+        self._held.close()
         shutil.rmtree(self.folder)
 
     def start(self):
         options = f"-p {self.port} -h 127.0.0.1 -k '' -c fsync={self._fsync}"
+        if not self._fsync:  # dropping a database scans every buffer
+            options += " -c shared_buffers=32MB -c full_page_writes=off -c wal_level=minimal -c max_wal_senders=0"
         self._run("pg_ctl", "start", "--wait", "--log", self.folder / "log", "--options", options)
 
     def stop(self, check=True):
         """As in a crash: the next start recovers from the log."""
+        vars(self).pop("_admin", None)
         self._run("pg_ctl", "stop", "--wait", "--mode=immediate", check=check)
 
     def url(self, name="postgres"):
@@ -63,11 +76,30 @@ class Postgres:
             return cursor.fetchall() if cursor.description else None
 
     @contextmanager
-    def database(self):
-        name = f"test_{next(self._names)}"
-        self.query(f"CREATE DATABASE {name}")
+    def database(self, *, migrated=False):
+        """A new database: empty, or a copy of one that has its tables."""
+        name, template = f"test_{next(self._names)}", self._migrated if migrated else "template1"
+        self._admin.execute(f"CREATE DATABASE {name} TEMPLATE {template} {self._strategy}")
         yield self.url(name)
-        self.query(f"DROP DATABASE {name} WITH (FORCE)")
+        self._admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+    @cached_property
+    def _admin(self):
+        return self._held.enter_context(closing(psycopg.connect(self.url(), autocommit=True)))
+
+    @property
+    def _strategy(self):
+        return "STRATEGY FILE_COPY" if self._admin.info.server_version >= 150000 else ""  # the only way before 15
+
+    @cached_property
+    def _migrated(self):
+        name = f"template_{next(self._names)}"
+        self._admin.execute(f"CREATE DATABASE {name}")
+        with closing(Database(self.url(name), lambda: 0)) as database:
+            database.migrate()
+            with database.write() as tx:
+                JobQueue(database, 30, None).install(tx)
+        return name
 
     def _run(self, program, *arguments, check=True):
         command = [PROGRAMS / program, "--pgdata", self.folder / "data", *arguments]

@@ -7,13 +7,14 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 
 import httpx
 from typer.testing import CliRunner
 
 import ensue
 from ensue.cli.main import app
+from tests.support.ports import reserve_port
 from tests.support.steps import RECEIVER
 
 COMMAND = (sys.executable, "-m", "ensue")
@@ -34,16 +35,20 @@ def run_command(env, *arguments, **options):
 def eventually(check, seconds=60):
     """Another process is doing the work, so there is nothing to wait on but its answers."""
     deadline = time.monotonic() + seconds
-    while not (result := check()):
-        assert time.monotonic() < deadline, "it did not come about in time"
-        time.sleep(0.02)
-    return result
+    while True:
+        began = time.monotonic()
+        if result := check():
+            return result
+        assert began < deadline, "it did not come about in time"
+        # A costly check is made less often, or it would take the processor from the work that it waits for.
+        time.sleep(min(max(0.02, 4 * (time.monotonic() - began)), 0.5))
 
 
 class Server:
     def __init__(self, home, role="serve", **settings):
         self.home, self.role, self.env, self.port = home, role, environment(home, **settings), 0
         self._log = tempfile.TemporaryFile("w+")  # noqa: SIM115
+        self._held = ExitStack()
 
     def __enter__(self):
         self.start()
@@ -53,15 +58,17 @@ class Server:
         self.kill()
         if failure:
             print(os.pread(self._log.fileno(), 10**8, 0)[-10_000:].decode())
+        self._held.close()
         self._log.close()
 
     @property
     def log(self):
         content = os.pread(self._log.fileno(), 10**8, 0)
-        return [json.loads(line) for line in content.splitlines()]
+        return [json.loads(line) for line in content.split(b"\n")[:-1]]  # the last may be half written
 
     def get(self, path):
-        return httpx.get(self.url + path, headers={"authorization": f"Bearer {self.key}"}, timeout=40)
+        headers = {"authorization": f"Bearer {self.key}"}
+        return httpx.get(self.url + path, headers=headers, timeout=40, verify=False)  # no TLS, so load no certificates
 
     @property
     def key(self):
@@ -81,6 +88,9 @@ class Server:
     def kill(self):
         self.process.kill()
         self.process.communicate()
+        if self.port:
+            with suppress(OSError):
+                reserve_port(self._held, int(self.port))
 
     def client(self):
         return ensue.Client(self.url, self.key)

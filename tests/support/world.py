@@ -1,7 +1,11 @@
 """A real engine on a real database, driven through the HTTP API on a virtual clock."""
 
 import asyncio
+import tempfile
+from contextlib import closing
 from dataclasses import replace
+from functools import cache
+from pathlib import Path
 
 import httpx
 
@@ -13,14 +17,26 @@ from ensue.language.durations import parse_duration
 from ensue.language.instants import format_instant, parse_instant
 from ensue.language.jsoncodec import dumps, exact, loads_stored
 from ensue.settings import Settings
+from ensue.store.database import Database
 from tests.support.steps import RECEIVER
 
 KEY = "the-owners-key"
 START = "2027-03-01T09:00:00Z"
 
 
+@cache
+def _migrated_sqlite():
+    with tempfile.TemporaryDirectory() as folder:
+        with closing(Database(f"sqlite:///{folder}/ensue.db", lambda: 0, durable=False)) as database:
+            database.migrate()
+        return Path(folder, "ensue.db").read_bytes()
+
+
 class World:
     def __init__(self, home, database_url, receiver):
+        file = home / "ensue.db"
+        if database_url == f"sqlite:///{file}" and home.exists() and not file.exists():
+            file.write_bytes(_migrated_sqlite())  # migrating takes longer than most tests
         self.settings = Settings(
             home,
             database_url,
