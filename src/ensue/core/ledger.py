@@ -52,8 +52,7 @@ def put_many(
     read = [record_fields.read(declared, entry, tx.now) for entry in entries]
     keys = {(actor.workspace_id, kind, entry.id) for entry in read}
     current = {row.id: row for row in tx.fetch(Record, keys, lock="wait")}
-    stored = {record_id: loads_stored(row.data) for record_id, row in current.items()}
-    around = Surroundings(tx, actor, [*stored.values(), *(entry.changes for entry in read)])
+    around = Surroundings(tx, actor, [*map(records.fields_of, current.values()), *(entry.changes for entry in read)])
     receipts: list[Receipt] = []
     pairs: dict[str, tuple[Record | None, Record]] = {}
     for entry in read:
@@ -81,6 +80,12 @@ def revisit(tx: Transaction, workspace_id: int, kind: str, ids: Sequence[str]) -
 def get(tx: Transaction, workspace_id: int, kind: str, record_id: str, *, lock: bool = False) -> Fields | None:
     row = tx.get(Record, workspace_id, kind, record_id, lock="wait" if lock else None)
     return views(tx, workspace_id, [row])[0] if row else None
+
+
+def stored(tx: Transaction, workspace_id: int, kind: str, record_id: str) -> Fields | None:
+    """Only the fields that it was given, which is much quicker than `get`."""
+    row = tx.get(Record, workspace_id, kind, record_id)
+    return records.fields_of(row) if row else None
 
 
 def find(tx: Transaction, workspace_id: int, kind: str, record_id: str, *, lock: bool = False) -> Fields:

@@ -63,7 +63,7 @@ async def read(call: Call) -> Fields:
 
 def _get(kind: Kind, context: Context, inputs: Fields) -> Effect | Fields:
     tx, record_id = context.tx, identifier(inputs[f"{kind}Id"], f"{kind}Id")
-    effect = fresh_read(context, kind, record_id, ledger.get(tx, context.workspace_id, kind, record_id))
+    effect = fresh_read(context, kind, record_id, ledger.stored(tx, context.workspace_id, kind, record_id))
     return effect or _one(tx, context.services, context.workspace_id, kind, record_id)
 
 

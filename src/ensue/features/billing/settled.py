@@ -20,7 +20,7 @@ def gate(context: Context, effect: Effect) -> Ruling | None:
 def last_look(context: Context, effect: Effect) -> Ruling | None:
     """After all other gates, so that nothing is read for an effect that has to wait anyway."""
     if invoice_id := _watched(context):
-        invoice = ledger.get(context.tx, context.workspace_id, "invoice", invoice_id)
+        invoice = ledger.stored(context.tx, context.workspace_id, "invoice", invoice_id)
         if check := lookups.fresh_read(context, "invoice", invoice_id, invoice):
             check.sender = "ensue.features.billing.lookups:refresh"
             return Ruling("check", f"reading the invoice '{invoice_id}' again", check=check)
