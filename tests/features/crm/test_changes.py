@@ -2,6 +2,7 @@
 
 import asyncio
 
+from ensue.features.crm.visits import Visit
 from tests.features.crm.support import each_vendor, only_hubspot, only_salesforce
 from tests.support.receiver import Answer
 from tests.support.steps import call, trigger
@@ -159,17 +160,22 @@ async def test_a_stale_search_result_does_not_undo_our_write(world, crm):
 async def test_a_page_that_our_write_overtook_is_not_believed(world, crm, monkeypatch):
     deal = crm.deal()
     await crm.connect()
-    http, has_written = world.engine.services.transports.http, asyncio.Event()
-    send = http.request
+    http, is_stored = world.engine.services.transports.http, asyncio.Event()
+    send, look = http.request, Visit.look
 
     async def slow_pages(request):
         response = await send(request)
         if "SystemModstamp%20%3E" in request.url:
-            while (await crm.get("opportunity", deal))["stage"] != "Closed Won":
-                await has_written.wait()
-        elif request.method == "PATCH":
-            has_written.set()
+            await is_stored.wait()
         return response
+
+    async def telling_look(*arguments):
+        record = await look(*arguments)
+        if record.fields["StageName"] == crm.won:
+            is_stored.set()
+        return record
+
+    monkeypatch.setattr(Visit, "look", telling_look)
 
     monkeypatch.setattr(http, "request", slow_pages)
     name = await crm.start("set_opportunity_stage", recordID=deal, stage=crm.won)

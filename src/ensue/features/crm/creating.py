@@ -88,7 +88,7 @@ async def send(call: Call) -> Fields:
     values = updating.in_their_words(visit, request, {}) | {words.stage: stage.id}
     values |= {words.pipeline: stage.pipeline} if words.pipeline else {}
     company_id = (await visit.company_for(request["accountId"]))[0] if "accountId" in request else None
-    links = {name: request[name] for name in ("accountId", "kind", "subscriptionId") if name in request}
+    links: Fields = {name: request[name] for name in ("accountId", "kind", "subscriptionId") if name in request}
     links |= {"id": request["opportunityId"]} if "opportunityId" in request else {}
     source = request.get("opportunityId") or (f"quote {request['quoteId']}" if "quoteId" in request else call.key)
     made = await _create_once(visit, call, "opportunity", source, values, links, company_id)

@@ -55,7 +55,7 @@ def _candidates(tx: Transaction, workspace_id: int, opportunity: Fields, renewal
     """Those that its quotes or it name, else all that its account has active."""
     named = {quote["baseSubscriptionId"] for quote in renewals} - {None} or {opportunity.get("subscriptionId")} - {None}
     if named:
-        return [found for each in named if (found := ledger.get(tx, workspace_id, "subscription", each))]
+        return [found for each in named if (found := ledger.get(tx, workspace_id, "subscription", str(each)))]
     account_id = opportunity.get("accountId") or next((quote["accountId"] for quote in renewals), None)
     owned = ledger.of_account(tx, workspace_id, "subscription", account_id) if account_id else []
     return [subscription for subscription in owned if subscription["status"] == "active"]

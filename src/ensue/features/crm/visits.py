@@ -103,9 +103,8 @@ class Visit:
         found = await _unless_forbidden(self.crm.companies_at(domain)) if domain else None
         if not domain or not found:
             return None, False
-        is_sole = len(found) == 1 and await self.read(
-            lambda tx: companies.sole_accounts(tx, self.workspace_id, [domain])
-        )
+        sole = await self.read(lambda tx: companies.sole_accounts(tx, self.workspace_id, [domain]))
+        is_sole = len(found) == 1 and sole.get(domain) == account_id
         return (found[0].id, False) if is_sole and await self._link(account_id, found[0].id) else (None, True)
 
     async def _link(self, account_id: str, company_id: str) -> bool:
