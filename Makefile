@@ -14,7 +14,7 @@ test: install
 	$(BIN)/pytest -q -n auto --maxschedchunk 1
 
 faults: install
-	$(BIN)/pytest -q -s --full --timeout 1800 tests/faults
+	$(BIN)/pytest -q -s --full --timeout 1800 tests/faults tests/features/sync
 
 lint: install
 	$(BIN)/ruff check .

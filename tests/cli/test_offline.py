@@ -32,8 +32,8 @@ def written(tmp_path, text):
 
 
 def test_every_example_has_a_scenario_that_passes():
-    scenarios = sorted(ROOT.glob("examples/*.scenario.yaml"))
-    assert len(scenarios) * 2 == len(list(ROOT.glob("examples/*.yaml")))
+    scenarios = sorted(ROOT.glob("src/ensue/recipes/*.scenario.yaml"))
+    assert len(scenarios) * 2 == len(list(ROOT.glob("src/ensue/recipes/*.yaml")))
     code, output = ensue("test", *scenarios)
     assert code == 0, output
 
@@ -75,7 +75,7 @@ def test_validate_reports_every_problem_with_its_line(tmp_path):
     bad = written(
         tmp_path, "name: x\nsteps:\n  - {key: a, type: dely}\n  - {key: b, type: delay, config: {duration: soon}}\n"
     )
-    code, output = ensue("validate", bad, ROOT / "examples/welcome.yaml", tmp_path / "none.yaml")
+    code, output = ensue("validate", bad, ROOT / "src/ensue/recipes/welcome.yaml", tmp_path / "none.yaml")
     assert code == 1
     for expected in ("s.yaml:3: step 'a'", "s.yaml:4: step 'b'", "welcome.yaml: valid", "none.yaml: cannot be read"):
         assert expected in output
@@ -86,7 +86,7 @@ def test_the_generated_docs_are_current(command, page):
     assert (ROOT / "docs" / page).read_text() == ensue(command)[1], "run: make docs"
 
 
-@pytest.mark.parametrize("arguments", [["--help"], ["validate", "examples/welcome.yaml"]])
+@pytest.mark.parametrize("arguments", [["--help"], ["validate", "src/ensue/recipes/welcome.yaml"]])
 def test_offline_commands_import_no_server_database_or_connector(arguments):
     command = [sys.executable, "-X", "importtime", "-m", "ensue", *arguments]
     imports = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True).stderr

@@ -26,7 +26,7 @@ def is_listening(server):
 
 def test_the_readmes_first_screen(tmp_path, database_url):
     with Server(tmp_path, database_url=database_url) as server:
-        assert "version 1 active, on" in server.command("apply", ROOT / "examples/welcome.yaml", "--on").stdout
+        assert "version 1 active, on" in server.command("apply", ROOT / "src/ensue/recipes/welcome.yaml", "--on").stdout
         sent = server.command("send", "user.signed_up", "--email", "ana@example.com", "--payload", '{"plan": "pro"}')
         assert "welcome: started run_" in sent.stdout
         eventually(lambda: json.loads(server.command("runs", "--status", "success", "--json").stdout)["data"])
