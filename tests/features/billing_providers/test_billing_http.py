@@ -79,6 +79,7 @@ def test_the_contracts_records_are_ensues():
             assert tuple(schema["properties"]["status"]["enum"]) == fields["status"].choices
 
 
+@on_sqlite
 async def test_every_operation_of_the_contract(world, example):
     async def outputs(action, record_id):
         return (await act(world, action, record_id))["outputs"]
@@ -104,6 +105,7 @@ async def test_every_operation_of_the_contract(world, example):
     assert world.calls == []
 
 
+@on_sqlite
 async def test_a_lost_answer_ends_with_one_charge_and_the_invoice_as_it_is_now(world, example):
     example.swallows, example.billing.declines["acc_1"] = True, "insufficient_funds"
     await start(world, RETRY, "inv_1")

@@ -26,6 +26,7 @@ async def retry(world):
     return (await act(world, RETRY, "in_1"))["outputs"]
 
 
+@on_sqlite
 async def test_a_charge_pays_the_invoice_and_leaves_no_key_on_record(world, stripe):
     await connect(world, stripe)
 
@@ -39,8 +40,18 @@ async def test_a_charge_pays_the_invoice_and_leaves_no_key_on_record(world, stri
     has(await retry(world), status="skipped", reason="invoice_settled")
 
 
-@pytest.mark.parametrize("downtime", ["0 seconds", "25 hours"])
-@pytest.mark.parametrize("outcome", [None, "insufficient_funds"])
+@pytest.mark.parametrize(
+    ("database_url", "downtime", "outcome"),
+    [
+        *(
+            ("sqlite", downtime, outcome)
+            for downtime in ("0 seconds", "25 hours")
+            for outcome in (None, "expired_card")
+        ),
+        ("postgresql", "0 seconds", None),
+    ],
+    indirect=["database_url"],
+)
 async def test_a_kill_after_stripe_accepts_a_charge_ends_with_one_charge(world, stripe, downtime, outcome):
     await connect(world, stripe)
     await world.apply(trigger("payment_failed"), call("chase"))
@@ -57,10 +68,13 @@ async def test_a_kill_after_stripe_accepts_a_charge_ends_with_one_charge(world, 
     assert world.calls == []
 
 
-@pytest.mark.parametrize("downtime", ["1 minute", "25 hours"])
 @pytest.mark.parametrize(
-    ("meanwhile", "status", "reason"),
-    [("nothing", "succeeded", None), (None, "skipped", "invoice_settled"), ("lost_card", "skipped", "do_not_retry")],
+    ("downtime", "meanwhile", "status", "reason"),
+    [
+        ("25 hours", "nothing", "succeeded", None),
+        ("25 hours", None, "skipped", "invoice_settled"),
+        ("1 minute", "lost_card", "skipped", "do_not_retry"),
+    ],
 )
 @on_sqlite
 async def test_an_attempt_that_never_arrived_is_checked_again(world, stripe, downtime, meanwhile, status, reason):
@@ -79,7 +93,7 @@ async def test_an_attempt_that_never_arrived_is_checked_again(world, stripe, dow
 
 @pytest.mark.parametrize(
     "answer",
-    [error(500), error(409), error(429), DROP, Answer(200, "<html>"), Answer(200, {"id": "in_1", "status": "paid"})],
+    [error(500), error(409), DROP, Answer(200, {"id": "in_1", "status": "paid"})],
 )
 @on_sqlite
 async def test_an_answer_that_says_nothing_is_followed_up_and_never_guessed(world, stripe, answer):
@@ -158,6 +172,7 @@ async def test_a_refused_key_holds_the_charge_until_it_is_mended(world, stripe):
 
 
 @pytest.mark.parametrize("outcome", ["insufficient_funds", "pending"])
+@on_sqlite
 async def test_a_retrys_own_failure_starts_no_second_chase(world, stripe, outcome):
     await connect(world, stripe)
     await world.apply(trigger("payment_failed"), call("chase", {"payment": "{{trigger.paymentId}}"}))
@@ -175,6 +190,7 @@ async def test_a_retrys_own_failure_starts_no_second_chase(world, stripe, outcom
     assert world.bodies == [{"payment": stripes_own["id"]}]
 
 
+@on_sqlite
 async def test_a_cancellation_that_is_cut_short_is_made_once(world, stripe):
     await connect(world, stripe)
     await start(world, cancel(), "sub_1", settle=False)

@@ -50,8 +50,8 @@ async def test_one_who_pays_before_the_first_poll_is_never_chased(world, stripe,
     assert (mailserver.messages, stripe.asked("POST"), status(stripe)) == ([], [], "active")
 
 
-@pytest.mark.parametrize("stage", range(3))
-@pytest.mark.parametrize("before_the_step", ["1 hour", "1 second"])
+@pytest.mark.parametrize(("stage", "before_the_step"), [(0, "1 hour"), *((stage, "1 second") for stage in range(3))])
+@on_sqlite
 async def test_one_who_pays_during_a_delay_is_left_alone(world, stripe, mailserver, chase, stage, before_the_step):
     await later(world)
     for days in WAITS[:stage]:

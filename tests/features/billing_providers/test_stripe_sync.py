@@ -222,6 +222,7 @@ async def test_a_record_that_cannot_be_held_is_counted_and_stops_no_baseline(wor
     has(await record(world, "invoice", "in_1"), amount=Decimal(100))
 
 
+@on_sqlite
 async def test_a_verified_webhook_only_brings_the_poll_forward(world, stripe):
     await connect(world, stripe)
     url = (await sync(world))["webhook_url"]

@@ -289,6 +289,7 @@ FEATURE = Feature(
     events=EVENTS,
     gates=(
         Gate("settled invoice", f"{_HERE}.settled:gate", 20, _MONEY_GATES),
+        Gate("pending payment", f"{_HERE}.settled:await_payment", 80, ("cancellation",)),
         Gate("last look", f"{_HERE}.settled:last_look", 90, _MONEY_GATES),
     ),
     connections=(ConnectionKind("test_billing", "Charges and cancels in Ensue's own records. No money moves.", ()),),

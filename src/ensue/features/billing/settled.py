@@ -8,8 +8,12 @@ from ensue.core.tables import Record
 from ensue.engine.context import Context
 from ensue.features.billing import charge_log, invoices, lookups
 from ensue.features.billing.charging import KEY_PREFIX
+from ensue.language.instants import parse_local_time
 from ensue.language.jsoncodec import loads_stored
 from ensue.store.tables import StoredEvent
+
+_LONGEST_CLEARING_MS = 21 * 86_400_000
+_CLEARING_CHECK_MS = 6 * 3_600_000
 
 
 def gate(context: Context, effect: Effect) -> Ruling | None:
@@ -24,6 +28,18 @@ def last_look(context: Context, effect: Effect) -> Ruling | None:
         if check := lookups.fresh_read(context, "invoice", invoice_id, invoice):
             check.sender = "ensue.features.billing.lookups:refresh"
             return Ruling("check", f"reading the invoice '{invoice_id}' again", check=check)
+    return None
+
+
+def await_payment(context: Context, effect: Effect) -> Ruling | None:
+    """A bank debit takes days to clear, and a cancellation cannot be taken back."""
+    tx, invoice_id = context.tx, _watched(context)
+    if invoice := ledger.get(tx, context.workspace_id, "invoice", invoice_id) if invoice_id else None:
+        account_id = invoice["accountId"]
+        for payment in ledger.scan(tx, context.workspace_id, "payment", status="pending", account_id=account_id):
+            age = tx.now - parse_local_time(payment["createdAt"], "UTC") if payment["createdAt"] else 0
+            if payment["invoiceId"] == invoice_id and age < _LONGEST_CLEARING_MS:
+                return Ruling("defer", f"the payment '{payment['id']}' is still pending", tx.now + _CLEARING_CHECK_MS)
     return None
 
 

@@ -44,7 +44,8 @@ async def pay(call: Call, order: ChargeOrder) -> Charged:
     if paid.status == "skipped":
         return Charged("skipped", {"invoice": [invoice]}, reason=paid.reason)
     implied = {"invoiceId": invoice["id"], "accountId": invoice["accountId"], "status": paid.status}
-    payment = _record(call, operation, "payment", {"currency": invoice["currency"], **implied, **(paid.payment or {})})
+    usual = {"currency": invoice["currency"], "createdAt": format_instant(order.first_tried_at or call.started_at)}
+    payment = _record(call, operation, "payment", usual | implied | (paid.payment or {}))
     if any(payment[name] != value for name, value in implied.items()):
         raise OddAnswer(operation, "its payment has another status, invoice or account than the answer")
     records = {"invoice": [invoice], "payment": [payment | {"isRetry": True}]}
@@ -92,9 +93,9 @@ def _record(call: Call, operation: str, kind: str, given: Fields, asked_for: str
     fields = dict.fromkeys(_FLEETING[kind]) | {name: value for name, value in given.items() if name in known}
     try:
         entry = record_fields.read(declared, fields, call.started_at)
-        record_fields.require(declared, entry.id, entry.changes)
+        record_fields.require(declared, entry.changes)
     except Invalid as error:
-        raise OddAnswer(operation, str(error)) from None
+        raise OddAnswer(operation, f"its {kind} will not do: {error}") from None
     if asked_for not in (None, entry.id):
         raise OddAnswer(operation, f"it is about the {kind} '{entry.id}', not '{asked_for}'")
     return {"id": entry.id, **entry.changes, "connection": call.effect.connection}

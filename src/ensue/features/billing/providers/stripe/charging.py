@@ -101,7 +101,7 @@ class _Charging:
 
     async def _accepted(self, before: _Standing, after: _Standing, ours: Charge | None = None) -> Charged:
         new = [charge for charge in after.attempts.charges if before.charge(charge.id) is None]
-        if charge := next((c for c in new if c.status != "failed"), None) or after.charge(ours and ours.id):
+        if charge := next((c for c in new if c.status != "failed"), None) or after.charge(ours.id if ours else None):
             return self._report(after, charge)
         if new:
             return self._report(after, new[0])

@@ -67,7 +67,7 @@ def waiting_about(tx: Transaction, sync: StripeSync, object_ids: Collection[str]
 def conclude(tx: Transaction, events: Sequence[StripeEvent], fault: Fault | None) -> None:
     """One that failed waits by itself, so that it is not lost and holds up no other."""
     for event in events:
-        event.is_done, event.error = fault is None, fault and fault.message.replace("\0", "")
+        event.is_done, event.error = fault is None, fault.message.replace("\0", "") if fault else None
         if fault and fault.kind != "unauthorized" and fault.status != 429:
             event.retry_at = tx.now + min(_FIRST_RETRY_MS << 2 * min(event.failures, 8), _LONGEST_RETRY_MS)
             event.failures += 1

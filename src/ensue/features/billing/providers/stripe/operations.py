@@ -18,7 +18,12 @@ _LONGEST_COMMENT = 500
 async def get(call: Call, kind: Literal["invoice", "subscription"], record_id: str) -> Records:
     with calling(call) as (stripe, found):
         if kind == "invoice":
-            found.invoice(await stripe.find("invoices", record_id, Invoice))
+            invoice = await stripe.find("invoices", record_id, Invoice)
+            found.invoice(invoice)
+            if invoice and invoice.status == "open":  # a bank debit leaves it open for days
+                for charge in (await lookups.attempts_at(stripe, invoice)).charges:
+                    if charge.status == "pending":
+                        found.payment(charge, invoice, is_retry=False)
         else:
             found.subscription(await lookups.subscription(stripe, record_id))
         return found.records
