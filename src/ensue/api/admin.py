@@ -1,6 +1,6 @@
 """The workspace and its keys."""
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
 from ensue.core import access, workspaces
 from ensue.core.access import Permission, Role
@@ -17,11 +17,13 @@ router = Router("administration")
 class WorkspaceView(Struct):
     name: str
     timezone: str
+    phone_country: str | None
 
 
 class WorkspaceChange(Struct, forbid_unknown_fields=True):
     name: str | None = None
     timezone: str | None = None
+    phone_country: str | UnsetType | None = UNSET
 
 
 class KeyRequest(Struct, forbid_unknown_fields=True):
@@ -39,7 +41,7 @@ class KeyView(Struct, omit_defaults=True):
 
 
 def _workspace_view(row: Workspace) -> WorkspaceView:
-    return WorkspaceView(row.name, row.timezone)
+    return WorkspaceView(row.name, row.timezone, row.phone_country)
 
 
 def _key_view(row: ApiKey, key: str | None = None) -> KeyView:
@@ -55,7 +57,7 @@ async def get_workspace(caller: Door) -> WorkspaceView:
 async def update_workspace(caller: Door) -> WorkspaceView:
     change = await caller.body(WorkspaceChange)
     name = None if change.name is None else identifier(change.name, "name")
-    return _workspace_view(await caller.write(workspaces.update_workspace, name, change.timezone))
+    return _workspace_view(await caller.write(workspaces.update_workspace, name, change.timezone, change.phone_country))
 
 
 @router.post("/keys", Permission.ADMINISTER, status=201, body=KeyRequest)

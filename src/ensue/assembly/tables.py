@@ -1,5 +1,6 @@
 """Every table of this build."""
 
+import ensue.core.identity_tables
 import ensue.core.tables
 import ensue.features.audience.tables
 import ensue.features.billing.providers.tables
@@ -7,6 +8,7 @@ import ensue.features.billing.tables
 import ensue.features.crm.sync.tables
 import ensue.features.crm.tables
 import ensue.features.data.tables
+import ensue.features.fieldwork.texting.tables
 import ensue.features.inbound.tables
 import ensue.features.messaging.deliverability.tables
 import ensue.features.messaging.tables

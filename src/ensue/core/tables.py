@@ -12,6 +12,7 @@ class Workspace(Row):
     created_at: int
     task_limit: int | None = None  # a month
     automation_limit: int | None = None  # that are on
+    phone_country: str | None = None  # ISO 3166; where a number without a country code is taken to be
 
 
 @stored_as("api_keys", "workspace_id id", index("api_keys_by_digest", "digest"))
@@ -23,6 +24,8 @@ class ApiKey(Row):
     digest: str
     created_at: int
     revoked_at: int | None = None
+    locations: str | None = None  # a JSON list; None for all
+    expires_at: int | None = None
 
 
 @stored_as("connections", "workspace_id name")
@@ -77,3 +80,11 @@ class Revision(Row):
     at: int
     actor: str
     data: str
+
+
+@stored_as("offsets", "workspace_id event_name days")
+class Offset(Row):
+    workspace_id: int
+    event_name: str
+    days: int
+    since: int  # a deadline from before this was nobody's

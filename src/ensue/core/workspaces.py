@@ -1,7 +1,10 @@
 """The default workspace, and what a first start creates."""
 
+from msgspec import UNSET, UnsetType
+from phonenumbers import SUPPORTED_REGIONS
 from sqlalchemy import select
 
+from ensue.catalog.fields import describe
 from ensue.core.access import Actor, add_key, new_key
 from ensue.core.errors import Invalid
 from ensue.core.keyring import Keyring, keep_secret
@@ -41,12 +44,24 @@ def workspace(tx: Transaction, workspace_id: int) -> Workspace:
     return found
 
 
-def update_workspace(tx: Transaction, actor: Actor, name: str | None, timezone: str | None) -> Workspace:
+def update_workspace(
+    tx: Transaction, actor: Actor, name: str | None, timezone: str | None, phone_country: str | UnsetType | None = UNSET
+) -> Workspace:
     row = workspace(tx, actor.workspace_id)
     row.name, row.timezone = name or row.name, timezone or row.timezone
     try:
         check_zone(row.timezone)
     except ValueError as error:
         raise Invalid(str(error)) from error
-    tx.upsert([row])
+    if phone_country is not UNSET:
+        row.phone_country = None if phone_country is None else _country(phone_country)
+    tx.upsert([row], only=("name", "timezone", "phone_country"))
     return row
+
+
+def _country(code: str) -> str:
+    if code.upper() not in SUPPORTED_REGIONS:
+        raise Invalid(
+            f"'phone_country' must be an ISO 3166 code of two letters, such as US or GB, not {describe(code)}."
+        )
+    return code.upper()

@@ -24,6 +24,8 @@ def upgrade() -> None:
         sa.Column("digest", TEXT, nullable=False),
         sa.Column("created_at", sa.BigInteger(), nullable=False),
         sa.Column("revoked_at", sa.BigInteger(), nullable=True),
+        sa.Column("locations", TEXT, nullable=True),
+        sa.Column("expires_at", sa.BigInteger(), nullable=True),
         sa.PrimaryKeyConstraint("workspace_id", "id"),
         sqlite_with_rowid=False,
     )
@@ -41,6 +43,22 @@ def upgrade() -> None:
         sa.Column("detail", TEXT, nullable=False),
         sa.PrimaryKeyConstraint("workspace_id", "run_id", "key", "path", "number"),
     )
+    op.create_table(
+        "audit_entries",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("id", TEXT, nullable=False),
+        sa.Column("at", sa.BigInteger(), nullable=False),
+        sa.Column("actor_id", TEXT, nullable=False),
+        sa.Column("actor_name", TEXT, nullable=False),
+        sa.Column("via", TEXT, nullable=True),
+        sa.Column("operation", TEXT, nullable=False),
+        sa.Column("targets", TEXT, nullable=False),
+        sa.PrimaryKeyConstraint("workspace_id", "id"),
+        sqlite_with_rowid=False,
+    )
+    _index("audit_by_actor", "audit_entries", ["workspace_id", "actor_id", "at", "id"])
+    _index("audit_by_operation", "audit_entries", ["workspace_id", "operation", "at", "id"])
+    _index("audit_by_time", "audit_entries", ["workspace_id", "at", "id"])
     op.create_table(
         "automations",
         sa.Column("workspace_id", sa.BigInteger(), nullable=False),
@@ -336,6 +354,16 @@ def upgrade() -> None:
         sqlite_with_rowid=False,
     )
     op.create_table(
+        "invitations",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("digest", TEXT, nullable=False),
+        sa.Column("person_id", TEXT, nullable=True),
+        sa.Column("expires_at", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("workspace_id", "digest"),
+        sqlite_with_rowid=False,
+    )
+    _index("invitations_by_digest", "invitations", ["digest"])
+    op.create_table(
         "items",
         sa.Column("workspace_id", sa.BigInteger(), nullable=False),
         sa.Column("body_id", TEXT, nullable=False),
@@ -439,6 +467,15 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("workspace_id", "id"),
     )
     op.create_table(
+        "offsets",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("event_name", TEXT, nullable=False),
+        sa.Column("days", sa.BigInteger(), nullable=False),
+        sa.Column("since", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("workspace_id", "event_name", "days"),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
         "passages",
         sa.Column("workspace_id", sa.BigInteger(), nullable=False),
         sa.Column("contact_id", TEXT, nullable=False),
@@ -450,6 +487,29 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("workspace_id", "contact_id", "automation_id", "step"),
         sqlite_with_rowid=False,
     )
+    op.create_table(
+        "password_tries",
+        sa.Column("bucket", TEXT, nullable=False),
+        sa.Column("ends_at", sa.BigInteger(), nullable=False),
+        sa.Column("count", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("bucket"),
+        sqlite_with_rowid=False,
+    )
+    _index("password_tries_by_end", "password_tries", ["ends_at"])
+    op.create_table(
+        "people",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("id", TEXT, nullable=False),
+        sa.Column("email", TEXT, nullable=False),
+        sa.Column("name", TEXT, nullable=True),
+        sa.Column("role", TEXT, nullable=False),
+        sa.Column("locations", TEXT, nullable=True),
+        sa.Column("password", TEXT, nullable=True),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("workspace_id", "id"),
+        sqlite_with_rowid=False,
+    )
+    _index("people_by_email", "people", ["email", "workspace_id"], unique=True)
     op.create_table(
         "polled_records",
         sa.Column("workspace_id", sa.BigInteger(), nullable=False),
@@ -637,6 +697,16 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("workspace_id", "event_name", "fields"),
         sqlite_with_rowid=False,
     )
+    op.create_table(
+        "sign_ins",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("person_id", TEXT, nullable=False),
+        sa.Column("digest", TEXT, nullable=False),
+        sa.Column("expires_at", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("workspace_id", "person_id", "digest"),
+        sqlite_with_rowid=False,
+    )
+    _index("sign_ins_by_digest", "sign_ins", ["digest"])
     op.create_table(
         "signals",
         sa.Column("workspace_id", sa.BigInteger(), nullable=False),
@@ -898,6 +968,7 @@ def upgrade() -> None:
         sa.Column("created_at", sa.BigInteger(), nullable=False),
         sa.Column("task_limit", sa.BigInteger(), nullable=True),
         sa.Column("automation_limit", sa.BigInteger(), nullable=True),
+        sa.Column("phone_country", TEXT, nullable=True),
         sa.PrimaryKeyConstraint("id"),
         sqlite_with_rowid=False,
     )
