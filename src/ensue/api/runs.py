@@ -7,9 +7,10 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct
 
 from ensue.api.events import Filtered
-from ensue.automations import answers, control, decisions, restarts, runs, starting
+from ensue.automations import answers, control, decisions, enrolling, restarts, runs, starting
 from ensue.automations.control import Refusal, Verb
 from ensue.automations.decisions import EventView
+from ensue.automations.enrolling import Enrolled, Enrolment
 from ensue.automations.filters import Filters
 from ensue.automations.runs import RunDetail, RunView, StepView
 from ensue.automations.starting import RunNow, TestRun
@@ -140,6 +141,13 @@ async def run_now(caller: Door, name: str) -> EventView:
     return await _received(
         caller, await caller.read(starting.run_now_event, caller.services.catalog, name, await caller.body(RunNow))
     )
+
+
+@router.post("/automations/{name}/enrol", Permission.MANAGE_AUTOMATIONS, body=Enrolment)
+async def enrol_subject(caller: Door, name: str) -> Enrolled:
+    """Start an automation for one eligible subject. Asking again, or while it has a live run, starts no other."""
+    wanted = await caller.body(Enrolment)
+    return await caller.engine.operate(lambda cycle: enrolling.enrol(cycle, caller.actor, name, wanted))
 
 
 @router.post("/events/{event_id:path}/replay", Permission.MANAGE_AUTOMATIONS, status=202)

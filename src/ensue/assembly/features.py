@@ -14,6 +14,9 @@ _DECLARING = (
     "features.billing.providers",
     "features.crm",
     "features.crm.sync",
+    "features.fieldwork",
+    "features.fieldwork.texting",
+    "features.fieldwork.office",
 )
 _ROUTING = (
     "features.data",
@@ -26,6 +29,8 @@ _ROUTING = (
     "features.billing.providers",
     "features.crm",
     "features.crm.sync",
+    "features.fieldwork.texting",
+    "features.fieldwork.office",
     "resend",
 )
 

@@ -44,24 +44,27 @@ def _standing(
 ) -> tuple[list[NewEvent], str | None]:
     found = list(islice(ledger.scan(tx, actor.workspace_id, watcher.kind, after, **columns), _PAGE))
     around = Surroundings(tx, actor, found)
-    events = [
-        derivation.event_of(around, fields, happening)
+    begun = [
+        (derivation.event_of(around, fields, deadline.happening), deadline.end)
         for fields in found
-        for happening in derivation.standing(derivation.deadlines_of(around, [watcher], fields), tx.now)
+        for deadline in derivation.deadlines_of(around, [watcher], fields)
+        if deadline.name and deadline.start <= tx.now < max(deadline.end, deadline.late_until)
     ]
+    # One that is within its time and has not been seen is about to be emitted, and needs no help.
+    seen = {row.key for row in tx.fetch(Seen, [(actor.workspace_id, f"event {event.id}") for event, _ in begun])}
+    events = [event for event, end in begun if end <= tx.now or f"event {event.id}" in seen]
     return events, found[-1]["id"] if len(found) == _PAGE else None
 
 
 def _wanted(services: Services, automation: Automation, events: list[NewEvent], tx: Transaction) -> list[NewEvent]:
     workspace_id, plan, ending = automation.workspace_id, starting.live_plan(tx, automation), f"@{automation.id}"
-    keys = [(workspace_id, f"event {event.id}{end}") for event in events for end in ("", ending)]
+    keys = [(workspace_id, f"event {event.id}{ending}") for event in events]
     seen = {row.key.removeprefix("event ") for row in tx.fetch(Seen, keys)}
     stored = tx.fetch(StoredEvent, [(workspace_id, event.id) for event in events], by=("workspace_id", "id"))
     decisions = tx.fetch(Decision, [(workspace_id, row.seq, automation.id) for row in stored])
     started = {decision.event_id for decision in decisions if decision.outcome == "started"}
     wanted = []
-    # One that has not been seen is about to be emitted, and needs no help.
-    for event in (e for e in events if e.id in seen and e.id + ending not in seen and e.id not in started):
+    for event in (e for e in events if e.id + ending not in seen and e.id not in started):
         if trigger := enrolment.would_start(tx, services, automation, plan, event):
             event.id, event.only = event.id + ending, (automation.id, trigger.key)
             wanted.append(event)

@@ -11,6 +11,7 @@ from ensue.core.workspaces import workspace
 from ensue.definition.plan import Plan
 from ensue.definition.problems import InvalidDocument
 from ensue.definition.source import Source
+from ensue.engine import deadlines
 from ensue.engine.enrolment import release_kept
 from ensue.engine.registry import announce_change, compile_version
 from ensue.engine.services import Services
@@ -159,6 +160,9 @@ def _save(tx: Transaction, services: Services, automation: Automation, plan: Pla
             release_kept(tx, automation.workspace_id, automation.id, tx.now)
     set_schedules(tx, automation, plan)
     live = plan.triggers if plan and automation.is_on else ()
+    for trigger in live:
+        if trigger.event_name and trigger.offset is not None:
+            deadlines.want(tx, automation.workspace_id, trigger.event_name, trigger.offset)
     for kind in services.catalog.triggers.values():
         if kind.arm:
             resolve(kind.arm)(tx, automation, [trigger for trigger in live if trigger.kind is kind])

@@ -47,7 +47,7 @@ class TestRun(Sample, forbid_unknown_fields=True):
 
 def run_now_event(tx: Transaction, actor: Actor, catalog: Catalog, name: str, wanted: RunNow) -> NewEvent:
     automation = lifecycle.find(tx, actor, name)
-    trigger = _trigger(live_plan(tx, automation), wanted.trigger)
+    trigger = trigger_of(live_plan(tx, automation), wanted.trigger)
     if trigger is None:
         raise WrongState(f"'{automation.name}' is a subroutine. Call it from an automation, or make a test run of it.")
     event = _event(tx, actor, catalog, trigger, wanted, wanted.id)
@@ -80,7 +80,7 @@ def test_run(cycle: Cycle, actor: Actor, name: str, wanted: TestRun) -> str:
     automation = lifecycle.find(tx, actor, name)
     version = lifecycle.find_version(tx, automation, wanted.version)
     plan = services.registry.plan(tx, actor.workspace_id, automation.id, version.number)
-    trigger = _trigger(plan, wanted.trigger)
+    trigger = trigger_of(plan, wanted.trigger)
     event = _event(tx, actor, services.catalog, trigger, wanted, None)
     test = trial(plan, wanted.force, wanted.outputs, wanted.real)
     row = new_run(automation, None, tx.now)
@@ -125,7 +125,7 @@ def live_plan(tx: Transaction, automation: Automation) -> Plan:
     return compile_version(lifecycle.find_version(tx, automation, automation.version), tx.catalog)
 
 
-def _trigger(plan: Plan, key: str | None) -> Trigger | None:
+def trigger_of(plan: Plan, key: str | None) -> Trigger | None:
     triggers = {trigger.key: trigger for trigger in plan.triggers}
     if key is not None and key not in triggers:
         raise Invalid(f"There is no trigger '{key}'.{suggest(key, triggers)}")
@@ -137,4 +137,9 @@ def _event(
 ) -> NewEvent:
     payload = {"scheduledAt": format_instant(tx.now)} if trigger and trigger.schedule else {}
     given = {"name": (trigger and trigger.event_name) or "run_now", "id": event_id, "email": sample.email}
-    return parse_event({**given, "payload": payload | sample.payload}, actor.workspace_id, catalog)
+    return parse_event(
+        {**given, "payload": payload | sample.payload},
+        actor.workspace_id,
+        catalog,
+        is_sample=isinstance(sample, TestRun),
+    )

@@ -47,6 +47,22 @@ class Action:
     redact: Callable[[dict[str, Any]], dict[str, Any]] | None = None  # hides secrets in the inputs that are shown
 
 
+DAYS_BEFORE, DAYS_AFTER = "days_before", "days_after"
+
+
+@dataclass(frozen=True, slots=True)
+class Offset:
+    """The trigger's setting that says on which day a deadline's event is wanted."""
+
+    setting: str
+    minimum: int
+    default: int
+
+    @property
+    def in_payload(self) -> str:
+        return "daysBefore" if self.setting == DAYS_BEFORE else "daysAfter"
+
+
 @dataclass(frozen=True, slots=True)
 class Event:
     """An event whose payload is known. Any other name may be sent too, with any payload."""
@@ -57,6 +73,11 @@ class Event:
     once_scope: Callable[[Mapping[str, Any]], Any] | None = None  # from the payload: what `once_per` counts within
     chases: Callable[[Mapping[str, Any]], str | None] | None = None  # from the payload: the unpaid invoice, if any
     screen: str | None = None  # `screen(tx, event)` gives the reason, if any, why this one starts no run
+    record: str | None = None  # the kind of record that its first field names
+    standing: str | None = None  # `standing(event_name, fields)` gives the reason against enrolling a record by hand
+    offset: Offset | None = None
+    is_open: bool = False  # senders use this name too, with fields of their own
+    instead: str | None = None  # it cannot be posted; this says what to do
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,7 +90,7 @@ class RecordKind:
     computed: tuple[Field, ...] = ()  # what `view` adds
     complete: str | None = None
     view: str | None = None
-    links: str | None = None  # `links(tx, services, workspace_id, fields)` adds the signed links that a run may read
+    in_run: str | None = None  # `in_run(tx, services, run_row, read)` gives what a run sees, where that is more
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,6 +9,18 @@ _EARLIEST, _LATEST = (parse_local_time(day, "UTC") for day in ("1900-01-01", "99
 
 PROPERTIES = Field("properties", "object", "Your own fields. They are merged; null removes one.")
 TAG_IDS = Field("tagIds", "array")
+CONTACT_DETAILS = (
+    Field("email", description="In place of `contactId`. An unknown one creates the contact."),
+    Field("phone", description="Likewise."),
+    Field("firstName", description="For a contact that has none."),
+    Field("lastName"),
+)
+CUSTOMER = (
+    Field("contactId"),
+    *CONTACT_DETAILS,
+    Field("accountId"),
+    Field("locationId", description="Left out, the customer's."),
+)
 
 
 def _check_moment(text: str) -> None:

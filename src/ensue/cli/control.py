@@ -68,6 +68,24 @@ def run(
 
 
 @commands.command(rich_help_panel=_PANEL)
+def enrol(
+    name: str,
+    contact: Annotated[str | None, typer.Option(help="An id, an email or a phone.")] = None,
+    account: str | None = None,
+    record: Annotated[str | None, typer.Option(help="The id of the estimate, job or other record.")] = None,
+    trigger: str | None = None,
+    payload: Payload = "{}",
+    again: Annotated[str | None, typer.Option(metavar="ID", help="Any new text enrols it once more.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Start an automation for one customer or record."""
+    subject = {"contact": contact, "account": account, "record": record}
+    with connected() as client:
+        found = client.enrol(name, **subject, trigger=trigger, payload=read_json(payload, "The payload"), id=again)
+    print_json(found) if as_json else say(f"{'Started' if found['is_new'] else 'Already enrolled'}: {found['run_id']}")
+
+
+@commands.command(rich_help_panel=_PANEL)
 def replay(
     event_id: Annotated[str, typer.Argument(metavar="EVENT")], automation: str | None = None, as_json: AsJson = False
 ) -> None:

@@ -102,6 +102,10 @@ class Client(Connection):
         body = _with_id({"payload": payload or {}, **options})
         return self._call("POST", f"/automations/{segment(automation)}/run", body, retry=True)
 
+    def enrol(self, automation: str, **subject: Any) -> Json:
+        """Start it for one `contact`, `account` or `record`. Gives the `run_id`, and whether that `is_new`."""
+        return self._call("POST", f"/automations/{segment(automation)}/enrol", subject, retry=True)
+
     def test_run(self, automation: str, payload: Mapping[str, Any] | None = None, **options: Any) -> Json:
         return self._call("POST", f"/automations/{segment(automation)}/test", {"payload": payload or {}, **options})
 

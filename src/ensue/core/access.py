@@ -39,6 +39,7 @@ class Actor:
     role: str = "owner"
     depth: int = 0  # where the actor is a run: the length of the chain of runs that ends with it
     is_quiet: bool = False  # its changes emit no events, as in a baseline import
+    locations: frozenset[str] | None = None  # the only ones whose data it may see and change; None for all
 
     def require(self, permission: Permission) -> None:
         if permission not in _GRANTS[self.role]:

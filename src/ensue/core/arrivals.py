@@ -40,8 +40,8 @@ def take(
         verdicts[verdict] += 1
         return verdict
 
-    if kind == "account":
-        receipts = Counter(subjects.put_accounts(tx, actor, entries))
+    if kind in ("account", "location"):
+        receipts = Counter(subjects.put_many(tx, actor, kind, entries))
     else:
         receipts = Counter(ledger.put_many(tx, actor, kind, entries, is_news=is_news))
     return Arrived(receipts["created"], receipts["changed"], receipts["unchanged"], receipts["stale"], verdicts[False])

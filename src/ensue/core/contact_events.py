@@ -11,6 +11,7 @@ def contact_events(old: Record | None, new: Record) -> Iterator[tuple[str, str, 
     before, after = _flat(old) if old else {}, _flat(new)
     if old is None:
         yield "contact.created", new.id, {}
+        yield "customer.created", new.id, {}
     else:
         names = [name for name in {**before, **after} if before.get(name) != after.get(name)]
         changes = {name: {"before": before.get(name), "after": after.get(name)} for name in names}
@@ -21,6 +22,8 @@ def contact_events(old: Record | None, new: Record) -> Iterator[tuple[str, str, 
         for tag in tags.get("tags", ()):
             if tag not in others.get("tags", ()):
                 yield f"contact.tag_{name}", new.id, {"tag": tag}
+                if name == "added":
+                    yield "customer.tag_added", new.id, {"tag": tag}
 
 
 def _flat(record: Record) -> dict[str, Any]:

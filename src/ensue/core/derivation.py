@@ -1,6 +1,6 @@
 """From written records to their events, and to the timers of their next deadlines."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from ensue.catalog.declarations import Watcher, resolve
 from ensue.core import record_fields, records
@@ -24,9 +24,14 @@ def derive(
     for old, new in pairs:
         after = _view(around, new)
         deadlines = list(deadlines_of(around, watchers, after))
-        happenings = standing(deadlines, tx.now)
-        if old is None or old.version != new.version:
-            happenings[:0] = _changes(around, watchers, _view(around, old) if old else None, after)
+        before = None if old is None else after if old.version == new.version else _view(around, old)
+        begun = [each for each in deadlines if each.name and each.start <= tx.now < max(each.end, each.late_until)]
+        awaited = _awaited(around, watchers, before, old.updated_at) if old and before and begun else set()
+        begun = [each for each in begun if tx.now < each.end or each.key in awaited]
+        history += (event_of(around, after, each.happening) for each in begun if each.start < each.wanted_since)
+        happenings = [each.happening for each in begun if each.start >= each.wanted_since]
+        if before is not after:
+            happenings[:0] = _changes(around, watchers, before, after)
         for happening in happenings:
             if not actor.is_quiet and (old or is_news(happening.at)):
                 events.append(event_of(around, after, happening))
@@ -48,10 +53,6 @@ def deadlines_of(around: Surroundings, watchers: Sequence[Watcher], fields: Fiel
         yield from resolve(watcher.deadlines)(around, fields) if watcher.deadlines else ()
 
 
-def standing(deadlines: Iterable[Deadline], now: int) -> list[Happening]:
-    return [Happening(d.name, d.payload, d.start, d.key) for d in deadlines if d.name and d.start <= now < d.end]
-
-
 def event_of(around: Surroundings, fields: Fields, happening: Happening) -> NewEvent:
     actor, name = around.actor, happening.name
     event_id = new_id("evt") if happening.key is None else f"{name}:{happening.key}"
@@ -59,6 +60,11 @@ def event_of(around: Surroundings, fields: Fields, happening: Happening) -> NewE
     event.account_id, event.contact_id = fields.get("accountId"), fields.get("contactId")
     event.location_id, event.cause = fields.get("locationId"), actor.name if actor.depth else None
     return event
+
+
+def _awaited(around: Surroundings, watchers: Sequence[Watcher], before: Fields, written_at: int) -> set[str]:
+    """The deadlines that were yet to come when the record was last written."""
+    return {each.key for each in deadlines_of(around, watchers, before) if each.start > written_at}
 
 
 def _changes(

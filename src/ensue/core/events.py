@@ -41,7 +41,7 @@ class NewEvent(Struct, omit_defaults=True):
     if_heard: bool = False  # it is stored only if some automation starts on it or listens for it
 
 
-def parse_event(given: Any, workspace_id: int, catalog: Catalog) -> NewEvent:
+def parse_event(given: Any, workspace_id: int, catalog: Catalog, *, is_sample: bool = False) -> NewEvent:
     if not isinstance(given, dict):
         raise Invalid(f"An event must be an object with a 'name', not {describe(given)}.")
     if not _FIELDS.issuperset(given):
@@ -54,7 +54,10 @@ def parse_event(given: Any, workspace_id: int, catalog: Catalog) -> NewEvent:
     payload = {} if given.get("payload") is None else given["payload"]
     if not isinstance(payload, dict):
         raise Invalid(f"'payload' must be an object, not {describe(payload)}.")
-    if name in catalog.events and (found := problems(catalog.events[name].payload, payload)):
+    declared = catalog.events.get(name)
+    if declared and declared.instead and not is_sample:
+        raise Invalid(f"'{name}' cannot be posted. {declared.instead}")
+    if declared and not declared.is_open and (found := problems(declared.payload, payload)):
         raise Invalid(f"The payload of '{name}' is not valid: {'; '.join(found)}")
     event_id = new_id("evt") if given.get("id") is None else identifier(given["id"], "id")
     event = NewEvent(workspace_id, name, event_id, payload, account_id=account_named(payload))

@@ -39,6 +39,12 @@ class Deadline(Struct):
     name: str | None = None
     key: str = ""
     payload: Fields = {}
+    wanted_since: int = 0  # one that began earlier is history
+    late_until: int = 0  # how long past its end it holds, for downtime and for a backlog
+
+    @property
+    def happening(self) -> Happening:
+        return Happening(self.name or "", self.payload, self.start, self.key)
 
 
 class Surroundings:

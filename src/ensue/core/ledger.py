@@ -1,22 +1,23 @@
 """Records of the declared kinds, such as invoices. One write checks them, keeps a revision and derives their events."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, Literal
+from typing import Any
 
 from sqlalchemy import select
 
 from ensue.catalog.declarations import RecordKind, resolve
-from ensue.core import derivation, record_fields, records
+from ensue.catalog.record_fields import CONTACT_DETAILS
+from ensue.core import derivation, parties, record_fields, records
 from ensue.core.access import Actor
-from ensue.core.errors import NotFound
+from ensue.core.errors import Invalid, NotFound
 from ensue.core.happenings import Fields, Surroundings
+from ensue.core.record_fields import Receipt
 from ensue.core.tables import Record
 from ensue.language.errors import suggest
 from ensue.language.jsoncodec import loads_stored
 from ensue.store.dialect import Conflict
 from ensue.store.transaction import Transaction
 
-Receipt = Literal["created", "changed", "unchanged", "stale"]
 # Whether what a record says of its past, when it is first seen, is worth an event. The time is None if it gives none.
 IsNews = Callable[[int | None], bool]
 
@@ -119,9 +120,14 @@ def views(tx: Transaction, workspace_id: int, rows: Sequence[Record]) -> list[Fi
 
 def _next_version(around: Surroundings, kind: RecordKind, entry: record_fields.Entry, old: Record | None) -> Record:
     fields = records.merged(loads_stored(old.data) if old else {}, entry.changes)
-    record_fields.require(kind, entry.id, fields)
-    if kind.complete:
-        resolve(kind.complete)(around, fields, entry.changes)
+    try:
+        if CONTACT_DETAILS[0] in kind.fields:
+            parties.identify(around.tx, around.actor, kind, fields, entry.changes)
+        record_fields.require(kind, fields)
+        if kind.complete:
+            resolve(kind.complete)(around, fields, entry.changes)
+    except (Invalid, NotFound) as error:
+        raise Invalid(f"The {kind.name} '{entry.id}' is not valid: {error}") from None
     new = records.draft(around.tx, around.actor.workspace_id, kind.name, entry.id, dict(sorted(fields.items())))
     new.account_id, new.contact_id = fields.get("accountId"), fields.get("contactId")
     new.location_id, new.status = around.location(fields), fields.get("status")

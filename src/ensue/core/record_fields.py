@@ -2,18 +2,22 @@
 
 from collections.abc import Mapping
 from decimal import Decimal
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from ensue.catalog.declarations import RecordKind, resolve
 from ensue.catalog.fields import Field, describe, problems
+from ensue.catalog.record_fields import CONTACT_DETAILS
 from ensue.core.errors import Invalid
 from ensue.core.happenings import Fields, Surroundings
 from ensue.core.identifiers import identifier, tag_list
 from ensue.language.instants import parse_instant
 
+Receipt = Literal["created", "changed", "unchanged", "stale"]
+
 _CLOCK_SKEW_MS = 3_600_000
 _LARGEST = Decimal("1e30")
 _EMPTY: dict[str, type] = {"array": list, "object": dict}
+_NOT_KEPT = frozenset(field.name for field in CONTACT_DETAILS)
 NOT_FIELDS = ("id", "updatedAt", "stale", "version", "created_at", "updated_at")
 
 
@@ -55,17 +59,15 @@ def as_of(updated_at: Any, now: int) -> int | None:
     return instant
 
 
-def require(kind: RecordKind, record_id: str, fields: Fields) -> None:
+def require(kind: RecordKind, fields: Fields) -> None:
     if missing := [f"'{field.name}'" for field in kind.fields if field.required and field.name not in fields]:
-        raise Invalid(f"The {kind.name} '{record_id}' is not valid: it needs {', '.join(missing)}.")
+        raise Invalid(f"it needs {', '.join(missing)}")
 
 
 def shown(around: Surroundings, kind: RecordKind, fields: Fields) -> Fields:
-    whole = (
-        {"id": fields["id"]}
-        | {field.name: _EMPTY[field.type]() if field.type in _EMPTY else field.default for field in kind.fields}
-        | fields
-    )
+    kept = (field for field in kind.fields if field.name not in _NOT_KEPT)
+    blank = {field.name: _EMPTY[field.type]() if field.type in _EMPTY else field.default for field in kept}
+    whole = {"id": fields["id"]} | blank | fields
     if kind.view:
         resolve(kind.view)(around, whole)
     return whole

@@ -96,7 +96,7 @@ def _present(fields: Mapping[str, Any]) -> dict[str, Any]:
 def _note_changes(tx: Transaction, actor: Actor, pairs: Sequence[tuple[Record | None, Record]]) -> None:
     tx.insert([Revision(r.workspace_id, r.kind, r.id, r.version, tx.now, actor.name, r.data) for _, r in pairs])
     for old, new in pairs:
-        for hook in tx.hooks if old else ():
+        for hook in tx.hooks:
             hook(tx, actor, old, new)
     if not actor.is_quiet:
         announce(

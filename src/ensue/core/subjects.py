@@ -12,7 +12,7 @@ from ensue.core import record_fields, records
 from ensue.core.access import Actor
 from ensue.core.errors import Invalid, NotFound, WrongState
 from ensue.core.identifiers import email_address, identifier, phone_number, tag_list
-from ensue.core.ledger import Receipt
+from ensue.core.record_fields import Receipt
 from ensue.core.tables import Record
 from ensue.core.workspaces import workspace
 from ensue.language.instants import check_zone
@@ -76,7 +76,7 @@ def upsert_contact(tx: Transaction, actor: Actor, given: Mapping[str, Any]) -> R
     email, phone = changes.get("email"), changes.get("phone")
     current = tx.get(Record, actor.workspace_id, "contact", contact_id) if contact_id else None
     if not contact_id and (email or phone):
-        current = _known_by(tx, actor.workspace_id, email, phone)
+        current = known_by(tx, actor.workspace_id, email, phone)
     merged = {**(records.fields_of(current) if current else {}), **changes}
     handle = merged.get("email") or merged.get("phone")
     if not handle:
@@ -104,20 +104,22 @@ def upsert_account(tx: Transaction, actor: Actor, account_id: str, given: Mappin
     return records.upsert(tx, actor, "account", identifier(account_id, "id"), changes)
 
 
-def put_accounts(tx: Transaction, actor: Actor, entries: Sequence[Any], as_of: int | None = None) -> list[Receipt]:
-    """As `ledger.put_many` does for other kinds."""
+def put_many(
+    tx: Transaction, actor: Actor, kind: str, entries: Sequence[Any], as_of: int | None = None
+) -> list[Receipt]:
+    """Accounts or locations, as `ledger.put_many` does for other kinds."""
     receipts: list[Receipt] = []
     for entry in entries:
         if not isinstance(entry, Mapping):
-            raise Invalid(f"An account must be an object with an 'id', not {describe(entry)}.")
+            raise Invalid(f"Each {kind} must be an object with an 'id', not {describe(entry)}.")
         given = {name: value for name, value in entry.items() if name not in record_fields.NOT_FIELDS}
-        account_id = identifier(entry.get("id"), "id")
+        record_id = identifier(entry.get("id"), "id")
         when = record_fields.as_of(entry.get("updatedAt"), tx.now) or as_of
-        old = tx.get(Record, actor.workspace_id, "account", account_id, lock="wait")
+        old = tx.get(Record, actor.workspace_id, kind, record_id, lock="wait")
         if old and when is not None and when < (old.as_of or 0):
             receipts.append("stale")
             continue
-        new = upsert_account(tx, actor, account_id, given)
+        new = (upsert_account if kind == "account" else upsert_location)(tx, actor, record_id, given)
         receipts.append("created" if old is None else "unchanged" if new.version == old.version else "changed")
         if when is not None:
             new.as_of = when
@@ -130,7 +132,7 @@ def upsert_location(tx: Transaction, actor: Actor, location_id: str, given: Mapp
     return records.upsert(tx, actor, "location", identifier(location_id, "id"), changes)
 
 
-def _known_by(tx: Transaction, workspace_id: int, email: str | None, phone: str | None) -> Record | None:
+def known_by(tx: Transaction, workspace_id: int, email: str | None, phone: str | None) -> Record | None:
     """People share phones, so a phone identifies someone who has an email only where no email is given."""
     if email and (contact := find_contact(tx, workspace_id, email)):
         return contact

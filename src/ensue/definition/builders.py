@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from ensue.catalog.declarations import Action, TriggerKind
+from ensue.catalog.declarations import DAYS_AFTER, DAYS_BEFORE, Action, TriggerKind
 from ensue.definition import controls, grammar, plan
 from ensue.definition.config import Config
 from ensue.definition.places import Place
@@ -54,7 +54,23 @@ def _trigger(config: Config) -> plan.Step:
         schedule=_schedule(config),
         condition=read_condition(place, scope),
         once_per=once_per,
+        **_offset(config),
     )
+
+
+def _offset(config: Config) -> dict[str, Any]:
+    event = config.scope.catalog.events.get(config.settings["event_name"])
+    offset = event.offset if event else None
+    for name in (DAYS_BEFORE, DAYS_AFTER):
+        if config.place.has(name) and not (offset and offset.setting == name):
+            takers = [e.name for e in config.scope.catalog.events.values() if e.offset and e.offset.setting == name]
+            config.place.at(name).report(f"'{name}' goes only with {' and '.join(takers)}")
+    if offset is None:
+        return {}
+    days = offset.default if config.settings[offset.setting] is None else config.settings[offset.setting]
+    if days < offset.minimum:
+        config.place.at(offset.setting).report(f"'{offset.setting}' must be at least {offset.minimum} for this event")
+    return {"offset": days, "offset_field": offset.in_payload}
 
 
 def _trigger_settings(kind: TriggerKind, place: Place) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from ensue.catalog.declarations import Action, Catalog
+from ensue.catalog.declarations import DAYS_AFTER, DAYS_BEFORE, Action, Catalog
 from ensue.catalog.fields import Field
 from ensue.catalog.forms import check_form_fields
 from ensue.definition.grammar import (
@@ -79,6 +79,8 @@ TRIGGER = Control(
         Setting("timezone", "string", "The schedule's time zone, such as Europe/London.", check=check_zone),
         *CONDITION_FORMS,
         Setting("once_per", "string", "A payload field; each of its values starts one run.", check=check_dot_path),
+        Setting(DAYS_BEFORE, "integer", "For estimate.expiring and invoice.due.", minimum=0, maximum=365),
+        Setting(DAYS_AFTER, "integer", "For invoice.overdue.", minimum=0, maximum=365),
     ),
     outputs=None,
     one_of=(("event_name", "schedule"),),

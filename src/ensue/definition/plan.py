@@ -14,7 +14,7 @@ from ensue.language.templates import Template
 MAX_ITEMS = 100_000
 MAX_CALL_DEPTH = 16
 EMAIL_FIELDS = ("sent", "delivered", "opened", "clicked", "bounced", "complained")
-RECORD_NAMES = ("contact", "account", "invoice", "estimate", "job", "location")
+RECORD_NAMES = ("contact", "account", "invoice", "estimate", "job", "lead", "review", "location")
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +69,13 @@ class Trigger(Step):
     schedule: Schedule | None = None
     condition: Condition | None = None
     once_per: tuple[str, ...] | None = None
+    offset: int | None = None  # in days, for a deadline's event
+    offset_field: str | None = None  # where the payload says which offset it is for
+
+    def hears(self, event_name: str, payload: Mapping[str, Any]) -> bool:
+        return event_name == self.event_name and (
+            self.offset_field is None or payload.get(self.offset_field) in (None, self.offset)
+        )
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

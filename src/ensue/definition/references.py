@@ -78,6 +78,13 @@ class _Checker:
             return self._field(
                 Shape("something that is known of a mail (for the payload, write event.email)", EMAIL_FIELDS), rest
             )
+        if (
+            reference.path[:2] == ("review", "left")
+            and scope.reader is not None
+            and scope.reader.is_trigger
+            and scope.stepless
+        ):
+            return "review.left counts from the start of a run, so a trigger's condition cannot read it"
         if root in RECORD_NAMES and not reads_part:
             return None
         # A trigger's condition is checked before there is a run, so no step's key can hide a field from it.

@@ -76,7 +76,11 @@ def payload_of(triggers: list[Draft], catalog: Catalog) -> Shape:
 
 def event_payload(event_name: object, catalog: Catalog) -> Shape:
     event = catalog.events.get(event_name) if isinstance(event_name, str) else None
-    return Shape(f"in the payload of '{event.name}'", grammar.names(event.payload)) if event else Shape()
+    return (
+        Shape(f"in the payload of '{event.name}'", grammar.names(event.payload))
+        if event and not event.is_open
+        else Shape()
+    )
 
 
 def inputs_of(draft: Draft) -> Shape:

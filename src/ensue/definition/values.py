@@ -11,6 +11,7 @@ from ensue.definition.places import Place
 from ensue.definition.plan import Listen
 from ensue.definition.references import awkward_key_hint, check_references, unknown_field
 from ensue.definition.scopes import Scope, Shape, event_payload
+from ensue.definition.typed_rules import check_rule
 from ensue.language.conditions import Condition, compile_condition
 from ensue.language.errors import ExpressionError
 from ensue.language.expressions import Expression, compile_expression
@@ -82,7 +83,8 @@ def _condition(config: dict[str, Any], place: Place, scope: Scope, name: str) ->
     # As with templates, the members of a list are tried one by one first.
     if "rules" in config and "condition" not in config and isinstance(place.value, list):
         for rule in place.entries("'rules'"):
-            _compile(_build_condition, {"match": "all", "rules": [rule.value]}, rule, scope, name)
+            if _compile(_build_condition, {"match": "all", "rules": [rule.value]}, rule, scope, name):
+                check_rule(rule, scope)
     elif isinstance(place.at("expressions").value, list):
         for member in place.at("expressions").entries("'expressions'"):
             _compile(_build_condition, {"condition": member.value}, member, scope, name)

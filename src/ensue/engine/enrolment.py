@@ -106,7 +106,7 @@ def would_start(
     """The trigger by which an event that is not stored would start a run just now."""
     about = event.contact_id, event.account_id, event.location_id, None, 0, None, ""
     received = Received(event, StoredEvent(event.workspace_id, 0, event.id, event.name, tx.now, *about))
-    for trigger in (trigger for trigger in plan.triggers if trigger.event_name == event.name):
+    for trigger in (trigger for trigger in plan.triggers if trigger.hears(event.name, event.payload)):
         verdict = _judge(tx, services, _Candidate(received, automation, "started", {}), trigger)
         if verdict.outcome == "started":
             return None if verdict.once_key and tx.get(Seen, *verdict.once_key) else trigger
@@ -132,7 +132,11 @@ def _consider(tx: Transaction, services: Services, received: Received, line: _Li
     only = [registry.by_id(event.workspace_id, event.only[0])] if event.only else None
     for automation in only or registry.started_by(event.workspace_id, event.name):
         plan = registry.plan(tx, event.workspace_id, automation.id, automation.version or 0)
-        triggers = [t for t in plan.triggers if (t.key == event.only[1] if event.only else t.event_name == event.name)]
+        triggers = [
+            t for t in plan.triggers if (t.key == event.only[1] if event.only else t.hears(event.name, event.payload))
+        ]
+        if not triggers and not event.only:
+            continue  # it is for another number of days
         keeps = any(trigger.kind and trigger.kind.keeps for trigger in triggers)
         ahead = line.state(automation) if keeps else None
         decided = partial(_Candidate, received, automation, stores_data=plan.stores_data, follows_kept=bool(ahead))

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from decimal import Decimal
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -68,10 +69,13 @@ class StoredHistory:
     def record(self, kind: str, payload: Mapping[str, Any]) -> Any:
         if kind == "contact" and self._run.test and self._run.test.contact:
             return self._run.test.contact
-        found, declared = read_record(self._tx, self._row, kind, payload), self._services.catalog.records.get(kind)
-        if declared and declared.links and found is not payload.get(kind):
-            resolve(declared.links)(self._tx, self._services, self._row.workspace_id, found)
-        return found
+        read, declared = (
+            partial(read_record, self._tx, self._row, kind, payload),
+            self._services.catalog.records.get(kind),
+        )
+        if declared and declared.in_run and kind not in payload:
+            return resolve(declared.in_run)(self._tx, self._services, self._row, read)
+        return read()
 
     def zone(self) -> str:
         return subjects.zone(self._tx, self._row.workspace_id, self._row.contact_id, self._row.location_id)

@@ -12,7 +12,7 @@ from ensue.language.expr.operators import truth
 from ensue.language.expr.parser import parse, too_deep
 from ensue.language.expressions import within_stack
 from ensue.language.jsoncodec import MAX_DEPTH
-from ensue.language.rules import OPERATORS, Clause, compile_rule
+from ensue.language.rules import SPELLINGS, Clause, compile_rule
 from ensue.language.values import preview
 
 _MATCHES = {"all": "and", "any": "or"}
@@ -27,7 +27,7 @@ RULES_SCHEMA: dict[str, Any] = {
         "type": "object",
         "properties": {
             "field": {"type": "string", "description": "A dot path, such as contact.properties.plan."},
-            "operator": {"enum": list(OPERATORS)},
+            "operator": {"enum": list(SPELLINGS)},
             "value": {"description": "What to compare with. It may hold {{ }} references."},
             "match": _MATCH_SCHEMA,
             "rules": {"type": "array", "minItems": 1, "items": {"type": "object"}, "description": "Nested rules."},

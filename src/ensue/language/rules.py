@@ -76,10 +76,11 @@ _WITHOUT_VALUE: dict[str, Callable[[Any], bool]] = {
     "not_exists": lambda field: field is None,
     "is_empty": lambda field: field is None or (isinstance(field, str | list | Mapping) and not field),
 }
-_ALIASES = {"equals": "eq"}
+_ALIASES = {"equals": "eq", "has": "contains", "lacks": "not_contains"}
 _SYMBOLS = {"==": "eq", "=": "eq", "!=": "neq", ">": "gt", ">=": "gte", "<": "lt", "<=": "lte"}
 
 OPERATORS = (*_WITH_VALUE, *_WITHOUT_VALUE)
+SPELLINGS = (*OPERATORS, *_ALIASES)
 
 
 def compile_rule(rule: Mapping[str, Any]) -> Clause:
@@ -129,6 +130,10 @@ def _operator_name(name: Any, field: str) -> str:
     if name not in OPERATORS and name not in _ALIASES:
         hint = suggest(_SYMBOLS.get(name, name), OPERATORS) or f" Use one of {', '.join(OPERATORS)}."
         raise ExpressionError(f"the rule on {field} has the unknown operator {quote(name)}.{hint}")
+    return canonical_operator(name)
+
+
+def canonical_operator(name: str) -> str:
     return _ALIASES.get(name, name)
 
 

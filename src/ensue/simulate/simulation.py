@@ -68,9 +68,8 @@ class Simulation:
             "advance": self._advance,
             "apply": self._apply,
             "contact": self._contact,
-            "account": self._account,
             "record": self._record,
-            **{kind: partial(self._record, kind=kind) for kind in CATALOG.records},
+            **{kind: partial(self._record, kind=kind) for kind in ("account", "location", *CATALOG.records)},
             "on": lambda name: self._switch(name, on=True),
             "off": lambda name: self._switch(name, on=False),
             "restart": lambda _: self._restart(0),
@@ -166,10 +165,6 @@ class Simulation:
         await self._write(subjects.upsert_contact, fields)
         if is_suppressed:
             await self._moves["suppression"](Source({"email": fields.get("email")}))
-
-    async def _account(self, item: Source) -> None:
-        fields = dict(_object(item))
-        await self._write(subjects.upsert_account, fields.pop("id", None), fields)
 
     async def _record(self, item: Source, kind: str | None = None) -> None:
         fields = dict(_object(item))

@@ -54,9 +54,9 @@ def set_unsubscribed(tx: Transaction, actor: Actor, keyring: Keyring, email: str
         _lift_unsubscribe(tx, actor, keyring, email)
 
 
-def follow_change(keyring: Keyring, tx: Transaction, actor: Actor, before: Record, after: Record) -> None:
+def follow_change(keyring: Keyring, tx: Transaction, actor: Actor, before: Record | None, after: Record) -> None:
     """When a contact's address changes, each no stays with the old address and goes along to the new one."""
-    if after.kind != "contact":
+    if before is None or after.kind != "contact":
         return
     was, now = records.fields_of(before), records.fields_of(after)
     old, new = was.get("email"), now.get("email")

@@ -1,5 +1,6 @@
 """Signed, expiring links to the customers' pages."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -8,6 +9,7 @@ from ensue.core.errors import NotFound
 from ensue.core.happenings import Fields
 from ensue.engine.services import Services
 from ensue.features.billing import settings
+from ensue.store.tables import RunRow
 from ensue.store.transaction import Transaction
 
 PORTAL, PAY, DETAILS, QUOTE = "/portal/", "/pay/", "/billing-details/", "/quote/"
@@ -41,5 +43,6 @@ def read(services: Services, page: str, token: str) -> list[Any]:
     return parts
 
 
-def add_pay_link(tx: Transaction, services: Services, workspace_id: int, invoice: Fields) -> None:
-    invoice["payUrl"] = Signer(tx, services, workspace_id).pay_url(invoice)
+def with_pay_link(tx: Transaction, services: Services, run: RunRow, named: Callable[[], Fields]) -> Fields:
+    invoice = named()
+    return invoice | {"payUrl": Signer(tx, services, run.workspace_id).pay_url(invoice)}

@@ -35,6 +35,7 @@ EVENTS = (
         ),
         chases=lambda payload: payload.get("invoiceId"),
         screen="ensue.features.billing.charge_log:screen",
+        record="payment",
     ),
     Event(
         "card_expiring",
@@ -59,6 +60,7 @@ EVENTS = (
             Field("externalReference"),
         ),
         chases=_if_overdue,
+        record="invoice",
     ),
     Event(
         "prepaid_usage_update",
@@ -101,6 +103,7 @@ EVENTS = (
         "subscription_status_updated",
         "A subscription's status changed.",
         (_always("subscriptionId"), _always("status", choices=SUBSCRIPTION_STATUSES)),
+        record="subscription",
     ),
     Event(
         "subscription_renewal_window_entered",

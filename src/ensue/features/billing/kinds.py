@@ -4,7 +4,7 @@ from typing import Any
 
 from ensue.catalog.declarations import RecordKind, Watcher
 from ensue.catalog.fields import Field, describe, problems
-from ensue.catalog.record_fields import PROPERTIES, TAG_IDS, currency, moment
+from ensue.catalog.record_fields import CUSTOMER, PROPERTIES, TAG_IDS, currency, moment
 
 INVOICE_STATUSES = (
     *("draft", "upcoming", "pending_approval", "scheduled", "processing"),
@@ -51,8 +51,10 @@ INVOICE = RecordKind(
     "invoice",
     "An issued invoice becomes `overdue` by itself, at the customer's midnight after its due date.",
     (
-        _ACCOUNT,
+        Field("accountId", description="Left out, the contact's; one who has none gets an account.", required=True),
+        *(field for field in CUSTOMER if field.name != "accountId"),
         Field("subscriptionId"),
+        Field("jobId"),
         Field("number", description="What the customer knows it by."),
         currency(required=True),
         Field("status", required=True, choices=INVOICE_STATUSES),
@@ -67,7 +69,6 @@ INVOICE = RecordKind(
         Field("externalReference"),
         Field("payUrl", description="Where to pay. Left out, runs read a signed link to Ensue.", check=check_link),
         moment("nextRetryAt", "When the billing system will itself try to collect again."),
-        Field("locationId"),
         TAG_IDS,
         *_SOURCE,
         PROPERTIES,
@@ -78,7 +79,7 @@ INVOICE = RecordKind(
     ),
     complete=f"{_HERE}.invoices:complete",
     view=f"{_HERE}.invoices:view",
-    links=f"{_HERE}.customer_links:add_pay_link",
+    in_run=f"{_HERE}.customer_links:with_pay_link",
 )
 SUBSCRIPTION = RecordKind(
     "subscription",

@@ -12,6 +12,6 @@ _ORDER = ("account", "payment_method", "subscription", "invoice", "payment", "qu
 def store(tx: Transaction, actor: Actor, records: Records, as_of: int | None) -> None:
     for kind in sorted(records, key=_ORDER.index):
         if kind == "account":
-            subjects.put_accounts(tx, actor, records[kind], as_of)
+            subjects.put_many(tx, actor, "account", records[kind], as_of)
         else:
             ledger.put_many(tx, actor, kind, records[kind], as_of)

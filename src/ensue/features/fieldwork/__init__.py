@@ -1,0 +1,1 @@
+"""Service businesses: leads, estimates, jobs and reviews, and the messages and calls about them."""

@@ -1,0 +1,1 @@
+"""What the office does: tags, tasks, notes, staff notices and review requests."""

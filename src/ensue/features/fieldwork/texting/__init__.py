@@ -1,0 +1,1 @@
+"""Text messages, and what comes in from customers: texts, emails and calls."""

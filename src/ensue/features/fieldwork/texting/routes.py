@@ -1,0 +1,5 @@
+"""Routes."""
+
+from ensue.routing.router import Router
+
+router = Router("texting")
