@@ -69,7 +69,7 @@ async def test_an_invoice_falls_overdue_once_at_the_customers_midnight(world):
 async def test_history_emits_nothing_and_is_offered_when_turning_on(world):
     await world.apply(trigger(STATUS, condition='status == "overdue" && invoice.amount > 10'), call("chase"))
     old = [invoice(id=f"i{n}", dueDate="2026-01-01", amount=n) for n in range(9, 14)]
-    assert (await world.api("POST", "/records/invoice", old))["passed_over"] == 5
+    assert (await world.api("POST", "/records/invoice", old))["passed_over"] == 10  # sent, and overdue
     await world.api("POST", "/records/invoice", [invoice(id="quiet", dueDate="2027-02-27")], baseline=True)
     await put(world, "invoice", "i12", number="touched later")
     await put(world, "invoice", "i13", status="paid")
