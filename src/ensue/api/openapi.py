@@ -29,5 +29,8 @@ def describe(app: FastAPI, routers: Iterable[Router]) -> dict[str, Any]:
             str(status): {"description": "Done.", **content(answer)},
             "default": {"description": "Refused, with the cause.", **content(Problem, MEDIA_TYPE)},
         }
+    for operations in document["paths"].values():
+        for operation in operations.values():
+            operation["responses"].pop("422", None)  # FastAPI's own, which no route gives
     document["components"] = {"schemas": components, "securitySchemes": {"key": {"type": "http", "scheme": "bearer"}}}
     return document
