@@ -18,6 +18,7 @@ from ensue.resend.api import routers as resend
 from ensue.resend.errors import is_resends, with_failures
 from ensue.routing.caller import Authenticator, Door
 from ensue.routing.router import PREFIX, Router, json_response
+from ensue.routing.scope import confine
 
 
 def create_worker_app(engine: Engine) -> FastAPI:
@@ -33,7 +34,7 @@ def create_worker_app(engine: Engine) -> FastAPI:
 def create_app(engine: Engine) -> FastAPI:
     app, meta = create_worker_app(engine), Router("meta")
 
-    @meta.get("/openapi.json", Permission.READ)
+    @meta.get("/openapi.json", Permission.READ, by_location=True)
     async def get_openapi_document(caller: Door) -> dict[str, Any]:
         return document()
 
@@ -64,7 +65,7 @@ def with_event_shortcut(app: FastAPI) -> ASGIApp:
             return
         try:
             caller = await authenticator.admit(Request(scope, receive), Permission.SEND_EVENTS)
-            response = json_response(await events.send_event(caller), 202)
+            response = json_response(await events.send_event(confine(caller, by_location=True)), 202)
         except Exception as error:
             response = problem_response(error)
         await response(scope, receive, send)

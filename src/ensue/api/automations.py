@@ -49,14 +49,14 @@ async def _compile(caller: Caller, file: str | None, *, draft: bool = False) -> 
         raise
 
 
-@router.post("/validate", Permission.MANAGE_AUTOMATIONS, body=dict[str, Any])
+@router.post("/validate", Permission.MANAGE_AUTOMATIONS, body=dict[str, Any], by_location=True)
 async def validate_document(caller: Door, file: FileName = None, draft: bool = False) -> Validated:
     """Check a document as applying it would, and store nothing."""
     source, _ = await _compile(caller, file, draft=draft)
     return Validated(source.value["name"])
 
 
-@router.post("/automations", Permission.MANAGE_AUTOMATIONS, body=dict[str, Any])
+@router.post("/automations", Permission.MANAGE_AUTOMATIONS, body=dict[str, Any], by_location=True)
 async def apply_automation(
     caller: Door,
     on: Annotated[bool, Query(description="Also turn it on.")] = False,
@@ -76,62 +76,62 @@ async def apply_automation(
     return await caller.write(apply)
 
 
-@router.get("/automations", Permission.READ)
+@router.get("/automations", Permission.READ, by_location=True)
 async def list_automations(caller: Door, paging: Paged, status: AutomationStatus | None = None) -> Page[AutomationView]:
     return await caller.read(listing.automations, paging, status)
 
 
-@router.get("/automations/{name}", Permission.READ)
+@router.get("/automations/{name}", Permission.READ, by_location=True)
 async def get_automation(caller: Door, name: str) -> AutomationView:
     return AutomationView.of(await caller.read(lifecycle.find, name))
 
 
-@router.post("/automations/{name}/on", Permission.MANAGE_AUTOMATIONS)
+@router.post("/automations/{name}/on", Permission.MANAGE_AUTOMATIONS, by_location=True)
 async def turn_on(caller: Door, name: str) -> AutomationView:
     return AutomationView.of(await caller.write(lifecycle.switch, caller.services, name, on=True))
 
 
-@router.post("/automations/{name}/off", Permission.MANAGE_AUTOMATIONS)
+@router.post("/automations/{name}/off", Permission.MANAGE_AUTOMATIONS, by_location=True)
 async def turn_off(caller: Door, name: str) -> AutomationView:
     """Stop new enrolment. Runs under way go on."""
     return AutomationView.of(await caller.write(lifecycle.switch, caller.services, name, on=False))
 
 
-@router.post("/automations/{name}/archive", Permission.MANAGE_AUTOMATIONS)
+@router.post("/automations/{name}/archive", Permission.MANAGE_AUTOMATIONS, by_location=True)
 async def archive_automation(caller: Door, name: str) -> AutomationView:
     return AutomationView.of(await caller.write(lifecycle.archive, caller.services, name))
 
 
-@router.get("/automations/{name}/versions", Permission.READ)
+@router.get("/automations/{name}/versions", Permission.READ, by_location=True)
 async def list_versions(caller: Door, name: str, paging: Paged) -> Page[VersionView]:
     return await caller.read(listing.versions, name, paging)
 
 
-@router.get("/automations/{name}/versions/{number}", Permission.READ)
+@router.get("/automations/{name}/versions/{number}", Permission.READ, by_location=True)
 async def get_version(caller: Door, name: str, number: VersionNumber) -> VersionView:
     return await caller.read(listing.version, name, number)
 
 
-@router.post("/automations/{name}/versions/{number}/activate", Permission.MANAGE_AUTOMATIONS)
+@router.post("/automations/{name}/versions/{number}/activate", Permission.MANAGE_AUTOMATIONS, by_location=True)
 async def activate_version(caller: Door, name: str, number: VersionNumber) -> AutomationView:
     """New runs use this version. Runs under way keep theirs."""
     return AutomationView.of(await caller.write(lifecycle.activate, caller.services, name, number))
 
 
-@router.post("/automations/{name}/versions/{number}/revert", Permission.MANAGE_AUTOMATIONS)
+@router.post("/automations/{name}/versions/{number}/revert", Permission.MANAGE_AUTOMATIONS, by_location=True)
 async def revert_to_version(caller: Door, name: str, number: VersionNumber) -> ApplyResult:
     """Make a new active version with this one's document."""
     applied = await caller.write(lifecycle.revert, caller.services, name, number)
     return ApplyResult(AutomationView.of(applied.automation), applied.version, applied.changed)
 
 
-@router.get("/automations/{name}/versions/{number}/changes", Permission.READ)
+@router.get("/automations/{name}/versions/{number}/changes", Permission.READ, by_location=True)
 async def compare_versions(caller: Door, name: str, number: VersionNumber, to: int | None = None) -> Page[Change]:
     """What changed from this version to another, by default the latest."""
     return await caller.read(listing.compare, name, number, to)
 
 
-@router.get("/automations/{name}/splits", Permission.READ)
+@router.get("/automations/{name}/splits", Permission.READ, by_location=True)
 async def list_split_results(caller: Door, name: str) -> Page[VariantView]:
     """For each variant of each split: how many subjects it got, and how many reached the goal."""
     return await caller.read(splits.results, name)
@@ -149,7 +149,7 @@ async def set_limits(caller: Door) -> UsageView:
     return await caller.write(usage.set_limits, await caller.body(Limits))
 
 
-@router.get("/schema", Permission.READ)
+@router.get("/schema", Permission.READ, by_location=True)
 async def get_document_schema(caller: Door) -> dict[str, Any]:
     """The JSON Schema of an automation document."""
     return json_schema(caller.services.catalog)

@@ -43,7 +43,7 @@ async def _filters(automation: str | None = None, contact: str | None = None, ac
 Filtered = Annotated[Filters, Depends(_filters)]
 
 
-@router.post("/events", Permission.SEND_EVENTS, status=202, body=Event)
+@router.post("/events", Permission.SEND_EVENTS, status=202, body=Event, by_location=True)
 async def send_event(caller: Door) -> Receipt:
     """The answer comes once the event is committed. The same `id` again changes nothing."""
     event = parse_event(await caller.json("event", MAX_EVENT_BYTES), caller.actor.workspace_id, caller.services.catalog)
@@ -51,7 +51,7 @@ async def send_event(caller: Door) -> Receipt:
     return Receipt(event.id, not is_new)
 
 
-@router.post("/events/batch", Permission.SEND_EVENTS, status=202, body=list[Event])
+@router.post("/events/batch", Permission.SEND_EVENTS, status=202, body=list[Event], by_location=True)
 async def send_events(caller: Door) -> Receipts:
     """Up to 1,000 events, accepted or refused whole."""
     given = await caller.json("batch", MAX_BATCH_BYTES, MAX_DEPTH + 1)
@@ -60,19 +60,19 @@ async def send_events(caller: Door) -> Receipts:
     return Receipts([Receipt(event.id, not is_new) for event, is_new in zip(events, are_new, strict=True)])
 
 
-@router.get("/events", Permission.READ)
+@router.get("/events", Permission.READ, by_location=True)
 async def list_events(
     caller: Door, paging: Paged, name: str | None = None, contact: str | None = None, account: str | None = None
 ) -> Page[EventView]:
     return await caller.read(decisions.events, paging, Filters(None, contact, account), name)
 
 
-@router.get("/events/{event_id:path}", Permission.READ)
+@router.get("/events/{event_id:path}", Permission.READ, by_location=True)
 async def get_event(caller: Door, event_id: str) -> EventView:
     return await caller.read(decisions.event, event_id)
 
 
-@router.get("/decisions", Permission.READ)
+@router.get("/decisions", Permission.READ, by_location=True)
 async def list_decisions(
     caller: Door, paging: Paged, filters: Filtered, outcome: Outcome | None = None
 ) -> Page[DecisionView]:

@@ -25,7 +25,7 @@ Fields = dict[str, Any]
 Baseline = Annotated[bool, Query(description="Emit nothing for what has already happened.")]
 
 
-@router.post("/records/{kind}", Permission.EDIT_RECORDS, body=list[Fields])
+@router.post("/records/{kind}", Permission.EDIT_RECORDS, body=list[Fields], by_location=True)
 async def put_records(caller: Door, kind: str, baseline: Baseline = False) -> Arrived:
     """Create or change up to 1,000 records, each with its `id`. They are accepted or refused together."""
     entries = await caller.json("batch", MAX_BATCH_BYTES)
@@ -34,7 +34,7 @@ async def put_records(caller: Door, kind: str, baseline: Baseline = False) -> Ar
     return await caller.write(arrivals.take, kind, entries, baseline=baseline, is_bulk=True)
 
 
-@router.put("/records/{kind}/{record_id:path}", Permission.EDIT_RECORDS, body=Fields)
+@router.put("/records/{kind}/{record_id:path}", Permission.EDIT_RECORDS, body=Fields, by_location=True)
 async def put_record(caller: Door, kind: str, record_id: str, baseline: Baseline = False) -> Fields:
     """Fields that are left out stay, and null removes one. With an older `updatedAt` than the last, it is `stale`."""
     given = await caller.body(Fields)
@@ -48,30 +48,30 @@ async def put_record(caller: Door, kind: str, record_id: str, baseline: Baseline
     return await caller.write(put)
 
 
-@router.get("/records/{kind}", Permission.READ)
+@router.get("/records/{kind}", Permission.READ, by_location=True)
 async def list_records(
     caller: Door, kind: str, paging: Paged, account: str | None = None, status: str | None = None
 ) -> Page[Fields]:
     return await caller.read(record_views.many, kind, paging, account, status)
 
 
-@router.get("/records/{kind}/{record_id:path}/revisions", Permission.READ)
+@router.get("/records/{kind}/{record_id:path}/revisions", Permission.READ, by_location=True)
 async def list_record_revisions(caller: Door, kind: str, record_id: str, paging: Paged) -> Page[RevisionView]:
     return await caller.read(record_views.revisions, kind, record_id, paging)
 
 
-@router.get("/records/{kind}/{record_id:path}", Permission.READ)
+@router.get("/records/{kind}/{record_id:path}", Permission.READ, by_location=True)
 async def get_record(caller: Door, kind: str, record_id: str) -> Fields:
     return await caller.read(record_views.shown, kind, record_id)
 
 
-@router.get("/automations/{name}/backlog", Permission.READ)
+@router.get("/automations/{name}/backlog", Permission.READ, by_location=True)
 async def count_backlog(caller: Door, name: str) -> Backlog:
     """How many records were already overdue, or inside their window, and would have started it."""
     return Backlog(sum([len(events) async for events in backlog.pages(caller.engine, caller.actor, name)]))
 
 
-@router.post("/automations/{name}/backlog", Permission.MANAGE_AUTOMATIONS, status=202)
+@router.post("/automations/{name}/backlog", Permission.MANAGE_AUTOMATIONS, status=202, by_location=True)
 async def enrol_backlog(caller: Door, name: str) -> Backlog:
     """Start it for those records. Asking again starts nothing more."""
     pages = backlog.pages(caller.engine, caller.actor, name)

@@ -18,6 +18,7 @@ from ensue.routing.caller import Unauthenticated
 from ensue.routing.router import json_response
 from ensue.store.dialect import Conflict, StoreUnavailable
 from ensue.store.paging import BadCursor
+from ensue.store.scope import OutOfScope
 
 log = logging.getLogger(__name__)
 
@@ -27,6 +28,7 @@ EXPECTED = (
     InvalidDocument,
     JsonError,
     BadCursor,
+    OutOfScope,
     StoreUnavailable,
     Conflict,
     RequestValidationError,
@@ -81,6 +83,8 @@ def _problem_of(error: Exception) -> Problem:
             return _problem(422, str(error), problems=found)
         case JsonError():
             return _problem(400, f"The body cannot be read: {error}")
+        case OutOfScope():
+            return _problem(403, str(error))
         case BadCursor():
             return _problem(422, str(error))
         case ClientDisconnect():

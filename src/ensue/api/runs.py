@@ -61,23 +61,23 @@ class Restart(AtStep, forbid_unknown_fields=True):
     test: bool = False
 
 
-@router.get("/runs", Permission.READ)
+@router.get("/runs", Permission.READ, by_location=True)
 async def list_runs(caller: Door, paging: Paged, filters: Filtered, status: RunStatus | None = None) -> Page[RunView]:
     return await caller.read(runs.runs, paging, filters, status)
 
 
-@router.get("/runs/{run_id}", Permission.READ)
+@router.get("/runs/{run_id}", Permission.READ, by_location=True)
 async def get_run(caller: Door, run_id: str) -> RunDetail:
     """A run with its first 500 steps. `steps_next` is the cursor for the rest."""
     return await caller.read(runs.detail, caller.services.catalog, run_id)
 
 
-@router.get("/runs/{run_id}/steps", Permission.READ)
+@router.get("/runs/{run_id}/steps", Permission.READ, by_location=True)
 async def list_steps(caller: Door, run_id: str, paging: Paged) -> Page[StepView]:
     return await caller.read(runs.steps, caller.services.catalog, run_id, paging)
 
 
-@router.post("/runs/bulk", Permission.MANAGE_AUTOMATIONS, body=Bulk)
+@router.post("/runs/bulk", Permission.MANAGE_AUTOMATIONS, body=Bulk, by_location=True)
 async def act_on_runs(caller: Door) -> BulkResult:
     """Act on the runs with these `ids`, or on all that match the filters. It commits a few at a time."""
     wanted, result = await caller.body(Bulk), BulkResult(0, 0, [])
@@ -111,7 +111,7 @@ async def _chosen(caller: Caller, wanted: Bulk) -> AsyncIterator[list[str]]:
         paging = Paging(_RUNS_PER_COMMIT, found.next)
 
 
-@router.post("/runs/{run_id}/answer", Permission.MANAGE_AUTOMATIONS, body=Answer)
+@router.post("/runs/{run_id}/answer", Permission.MANAGE_AUTOMATIONS, body=Answer, by_location=True)
 async def answer_step(caller: Door, run_id: str) -> RunDetail:
     """Answer a step that waits for an approval (`values` has `approved` and `comment`) or a form."""
     given = await caller.body(Answer)
@@ -119,7 +119,7 @@ async def answer_step(caller: Door, run_id: str) -> RunDetail:
     return await get_run(caller, run_id)
 
 
-@router.post("/runs/{run_id}/restart", Permission.MANAGE_AUTOMATIONS, status=201, body=Restart)
+@router.post("/runs/{run_id}/restart", Permission.MANAGE_AUTOMATIONS, status=201, body=Restart, by_location=True)
 async def restart_run(caller: Door, run_id: str) -> RunDetail:
     """Start a new run that does this step and all after it again. With `test`, it sends nothing."""
     wanted = await caller.body(Restart)
@@ -129,13 +129,13 @@ async def restart_run(caller: Door, run_id: str) -> RunDetail:
     )
 
 
-@router.post("/runs/{run_id}/{action}", Permission.MANAGE_AUTOMATIONS)
+@router.post("/runs/{run_id}/{action}", Permission.MANAGE_AUTOMATIONS, by_location=True)
 async def act_on_run(caller: Door, run_id: str, action: Verb) -> RunDetail:
     await caller.engine.operate(lambda cycle: control.act(cycle, caller.actor, action, run_id))
     return await get_run(caller, run_id)
 
 
-@router.post("/automations/{name}/run", Permission.MANAGE_AUTOMATIONS, status=202, body=RunNow)
+@router.post("/automations/{name}/run", Permission.MANAGE_AUTOMATIONS, status=202, body=RunNow, by_location=True)
 async def run_now(caller: Door, name: str) -> EventView:
     """Start an automation that is on. Its trigger's condition and `once_per` apply; the answer has the decision."""
     return await _received(
@@ -143,14 +143,14 @@ async def run_now(caller: Door, name: str) -> EventView:
     )
 
 
-@router.post("/automations/{name}/enrol", Permission.MANAGE_AUTOMATIONS, body=Enrolment)
+@router.post("/automations/{name}/enrol", Permission.MANAGE_AUTOMATIONS, body=Enrolment, by_location=True)
 async def enrol_subject(caller: Door, name: str) -> Enrolled:
     """Start an automation for one eligible subject. Asking again, or while it has a live run, starts no other."""
     wanted = await caller.body(Enrolment)
     return await caller.engine.operate(lambda cycle: enrolling.enrol(cycle, caller.actor, name, wanted))
 
 
-@router.post("/events/{event_id:path}/replay", Permission.MANAGE_AUTOMATIONS, status=202)
+@router.post("/events/{event_id:path}/replay", Permission.MANAGE_AUTOMATIONS, status=202, by_location=True)
 async def replay_event(caller: Door, event_id: str, automation: str | None = None) -> EventView:
     """Deliver a stored event, such as a webhook's, to one automation again."""
     return await _received(
@@ -163,7 +163,7 @@ async def _received(caller: Caller, event: NewEvent) -> EventView:
     return await caller.read(decisions.event, event.id)
 
 
-@router.post("/automations/{name}/test", Permission.MANAGE_AUTOMATIONS, status=201, body=TestRun)
+@router.post("/automations/{name}/test", Permission.MANAGE_AUTOMATIONS, status=201, body=TestRun, by_location=True)
 async def test_run(caller: Door, name: str) -> RunDetail:
     """Run any version on sample data, without waiting. Unless `real` is set, nothing is sent or changed."""
     wanted = await caller.body(TestRun)

@@ -1,6 +1,7 @@
 """The records whose deadline had come before an automation was turned on. It takes them only when asked to."""
 
 from collections.abc import AsyncIterator
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 
@@ -15,6 +16,7 @@ from ensue.core.happenings import Surroundings
 from ensue.engine import enrolment
 from ensue.engine.engine import Engine
 from ensue.engine.services import Services
+from ensue.store.scope import of_location
 from ensue.store.tables import Automation, Decision, Seen, StoredEvent
 from ensue.store.transaction import Transaction
 
@@ -29,12 +31,13 @@ async def pages(engine: Engine, actor: Actor, name: str) -> AsyncIterator[list[N
     """The events that would enrol them, each for this automation only."""
     automation = await engine.read(lambda tx: lifecycle.find(tx, actor, name))
     plan = await engine.read(lambda tx: starting.live_plan(tx, automation))
+    own = replace(actor, locations=of_location(automation.location_id))
     for watcher in engine.services.catalog.watchers:
         if any(trigger.event_name in watcher.events for trigger in plan.triggers):
             for columns in [{"status": status} for status in watcher.statuses] or [{}]:
                 after: str | None = ""
                 while after is not None:
-                    events, after = await engine.read(partial(_standing, actor, watcher, columns, after))
+                    events, after = await engine.read(partial(_standing, own, watcher, columns, after))
                     if events := await engine.read(partial(_wanted, engine.services, automation, events)):
                         yield events
 
@@ -42,7 +45,8 @@ async def pages(engine: Engine, actor: Actor, name: str) -> AsyncIterator[list[N
 def _standing(
     actor: Actor, watcher: Watcher, columns: dict[str, str], after: str, tx: Transaction
 ) -> tuple[list[NewEvent], str | None]:
-    found = list(islice(ledger.scan(tx, actor.workspace_id, watcher.kind, after, **columns), _PAGE))
+    with tx.within(actor.locations):
+        found = list(islice(ledger.scan(tx, actor.workspace_id, watcher.kind, after, **columns), _PAGE))
     around = Surroundings(tx, actor, found)
     begun = [
         (derivation.event_of(around, fields, deadline.happening), deadline.end)

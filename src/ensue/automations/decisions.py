@@ -60,6 +60,7 @@ def event(tx: Transaction, actor: Actor, event_id: str) -> EventView:
 
 def _decision_views(tx: Transaction, actor: Actor, rows: list[Decision]) -> list[DecisionView]:
     names = listing.names(tx, actor, {row.automation_id for row in rows})
+    withheld = listing.withheld(tx, actor, set(names))
     return [
         DecisionView(
             names[row.automation_id],
@@ -69,7 +70,7 @@ def _decision_views(tx: Transaction, actor: Actor, rows: list[Decision]) -> list
             format_instant(row.at),
             row.outcome,
             row.run_id,
-            loads_stored(row.detail),
+            {"private": True} if row.automation_id in withheld else loads_stored(row.detail),
         )
         for row in rows
     ]

@@ -18,6 +18,7 @@ from ensue.engine.cycle import Cycle
 from ensue.engine.work import Intake
 from ensue.language.jsoncodec import dumps, loads_stored
 from ensue.machine.state import LIVE, TRIGGER
+from ensue.store.scope import of_location
 from ensue.store.tables import Automation, Decision, RunRow, Seen, StepRow, StoredEvent
 from ensue.store.transaction import Transaction
 
@@ -45,7 +46,8 @@ def enrol(cycle: Cycle, actor: Actor, name: str, wanted: Enrolment) -> Enrolled:
     trigger = starting.trigger_of(plan, wanted.trigger)
     if trigger is None or trigger.schedule:
         raise WrongState(f"'{automation.name}' is about no subject. To start it by hand, use: ensue run")
-    event, record_field = _event(tx, actor, trigger, wanted)
+    with tx.within(of_location(automation.location_id)):
+        event, record_field = _event(tx, actor, trigger, wanted)
     subject = dumps([automation.id, event.contact_id, event.account_id, event.payload.get(record_field or "")])
     event.id = "enrol:" + services.keyring.digest("enrolment", dumps([subject, wanted.id]))
     event.only, event.cause = (automation.id, trigger.key), actor.name

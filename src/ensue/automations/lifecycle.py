@@ -5,8 +5,9 @@ from sqlalchemy import select
 
 from ensue.automations import readiness
 from ensue.catalog.declarations import resolve
+from ensue.core import records
 from ensue.core.access import Actor
-from ensue.core.errors import NotFound, WrongState
+from ensue.core.errors import Forbidden, NotFound, WrongState
 from ensue.core.workspaces import workspace
 from ensue.definition.plan import Plan
 from ensue.definition.problems import InvalidDocument
@@ -20,6 +21,7 @@ from ensue.language.errors import suggest
 from ensue.language.jsoncodec import dumps, loads_stored
 from ensue.machine.correlation import shapes
 from ensue.store.ids import new_id
+from ensue.store.scope import of_location
 from ensue.store.tables import Automation, EventShape, Version
 from ensue.store.transaction import Transaction
 
@@ -65,11 +67,13 @@ def apply(
     """
     announce_change(tx)
     name = source.value["name"]
-    automation = _named(tx, actor, name)
+    automation, location_id = _named(tx, actor, name), source.value.get("location")
+    _check_location(tx, actor, name, automation, location_id)
     if automation is None:
         automation = Automation(
             actor.workspace_id, new_id("aut"), name, "draft", False, None, "[]", None, 1, tx.now, tx.now
         )
+        automation.location_id = location_id
         tx.insert([automation])
     document, latest = dumps(source.value), _latest_version(tx, automation)
     active = find_version(tx, automation, automation.version) if automation.version else None
@@ -111,6 +115,21 @@ def revert(tx: Transaction, actor: Actor, services: Services, name: str, number:
     return apply(tx, actor, services, source, plan, description=f"Revert to version {number}")
 
 
+def _check_location(
+    tx: Transaction, actor: Actor, name: str, automation: Automation | None, location_id: str | None
+) -> None:
+    if tx.scope is not None and location_id not in tx.scope:
+        raise Forbidden(f"The document's 'location' must be among yours: {', '.join(sorted(tx.scope))}.")
+    if location_id is not None:
+        records.find(tx, actor.workspace_id, "location", location_id)
+    key = actor.workspace_id, name
+    if tx.hides(Automation, [key], ("workspace_id", "name")) or tx.hides(Automation, [key]):
+        raise WrongState(f"The name '{name}' is taken elsewhere in the workspace. Choose another.")
+    if automation and automation.location_id != location_id:  # its versions and its runs would go along
+        owner = f"the location '{automation.location_id}'" if automation.location_id else "the whole workspace"
+        raise WrongState(f"'{name}' belongs to {owner}, and cannot move. Apply it under another name.")
+
+
 def _plan_to_turn_on(tx: Transaction, services: Services, automation: Automation) -> Plan:
     name = automation.name
     try:
@@ -121,7 +140,8 @@ def _plan_to_turn_on(tx: Transaction, services: Services, automation: Automation
         raise WrongState(f"'{name}' cannot be on: it has no active version. Apply it, or activate a version.")
     limit = workspace(tx, automation.workspace_id).automation_limit
     if limit is not None and plan.triggers and not automation.is_on:
-        others = [row for row in tx.fetch(Automation, [(automation.workspace_id,)]) if row.is_on]
+        with tx.within(None):
+            others = [row for row in tx.fetch(Automation, [(automation.workspace_id,)]) if row.is_on]
         if (
             sum(bool(compile_version(find_version(tx, row, row.version), services.catalog).triggers) for row in others)
             >= limit
@@ -155,7 +175,8 @@ def _save(tx: Transaction, services: Services, automation: Automation, plan: Pla
     automation.updated_at = tx.now
     tx.upsert([automation])
     if plan and automation.is_on:
-        readiness.check(tx, services, automation.workspace_id, plan)
+        with tx.within(of_location(automation.location_id)):
+            readiness.check(tx, services, automation.workspace_id, plan)
         if any(trigger.kind and trigger.kind.keeps for trigger in plan.triggers):
             release_kept(tx, automation.workspace_id, automation.id, tx.now)
     set_schedules(tx, automation, plan)

@@ -25,11 +25,13 @@ class AutomationView(Struct):
     events: list[str]
     created_at: str
     updated_at: str
+    location_id: str | None
 
     @classmethod
     def of(cls, row: Automation) -> "AutomationView":
         times = format_instant(row.created_at), format_instant(row.updated_at)
-        return cls(row.id, row.name, row.status, row.is_on, row.version, loads_stored(row.event_names), *times)
+        events = loads_stored(row.event_names)
+        return cls(row.id, row.name, row.status, row.is_on, row.version, events, *times, row.location_id)
 
 
 class VersionView(Struct):
@@ -68,4 +70,13 @@ def compare(tx: Transaction, actor: Actor, name: str, before: int, after: int | 
 
 
 def names(tx: Transaction, actor: Actor, automation_ids: set[str]) -> dict[str, str]:
-    return {row.id: row.name for row in tx.fetch(Automation, [(actor.workspace_id, key) for key in automation_ids])}
+    """Also of the workspace's own automations, whose runs and decisions a location sees."""
+    with tx.within(None):
+        return {row.id: row.name for row in tx.fetch(Automation, [(actor.workspace_id, key) for key in automation_ids])}
+
+
+def withheld(tx: Transaction, actor: Actor, automation_ids: set[str]) -> set[str]:
+    """Those outside the scope. What they read may be any location's, so only what became of it is shown."""
+    if tx.scope is None:
+        return set()
+    return automation_ids - {row.id for row in tx.fetch(Automation, [(actor.workspace_id, k) for k in automation_ids])}

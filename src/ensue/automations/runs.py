@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import Any
 
 from msgspec import Struct
-from msgspec.structs import astuple
+from msgspec.structs import astuple, replace
 
 from ensue.automations import listing
 from ensue.automations.filters import Filters
@@ -88,18 +88,22 @@ def find(tx: Transaction, actor: Actor, run_id: str) -> RunRow:
 def runs(tx: Transaction, actor: Actor, paging: Paging, filters: Filters, status: RunStatus | None) -> Page[RunView]:
     rows = page(tx, RunRow, ("id",), paging, status=status, **filters.columns(tx, actor))
     names = listing.names(tx, actor, {row.automation_id for row in rows.data})
-    return rows.map(lambda row: _view(row, names))
+    withheld = listing.withheld(tx, actor, set(names))
+    return rows.map(lambda row: _view(row, names, row.automation_id in withheld))
 
 
 def detail(tx: Transaction, actor: Actor, catalog: Catalog, run_id: str, steps_shown: int = STEPS_SHOWN) -> RunDetail:
     row = find(tx, actor, run_id)
-    summary = _view(row, listing.names(tx, actor, {row.automation_id}))
+    is_withheld = bool(listing.withheld(tx, actor, {row.automation_id}))
+    summary = _view(row, listing.names(tx, actor, {row.automation_id}), is_withheld)
     shown = steps(tx, actor, catalog, run_id, Paging(steps_shown))
-    return RunDetail(*astuple(summary), _waits(tx, row), shown.data, shown.next)  # type: ignore[call-arg]
+    waits = [replace(wait, reason=None) if is_withheld else wait for wait in _waits(tx, row)]
+    return RunDetail(*astuple(summary), waits, shown.data, shown.next)  # type: ignore[call-arg]
 
 
 def steps(tx: Transaction, actor: Actor, catalog: Catalog, run_id: str, paging: Paging) -> Page[StepView]:
-    run = decode_run(find(tx, actor, run_id).state)
+    row = find(tx, actor, run_id)
+    run, is_withheld = decode_run(row.state), bool(listing.withheld(tx, actor, {row.automation_id}))
     trigger, is_step = run.trigger or "trigger", StepRow.table.c.type != "variable"
     rows = page(
         tx, StepRow, ("number",), paging, is_step, ascending=True, workspace_id=actor.workspace_id, run_id=run_id
@@ -108,12 +112,14 @@ def steps(tx: Transaction, actor: Actor, catalog: Catalog, run_id: str, paging: 
     found = tx.fetch(Attempt, [(actor.workspace_id, run_id, step.key, step.path) for step in rows.data])
     for attempt in sorted(found, key=lambda attempt: attempt.number):
         times = format_instant(attempt.started_at), format_instant(attempt.finished_at)
-        view = AttemptView(attempt.number, attempt.outcome, *times, **loads_stored(attempt.detail))
+        view = AttemptView(
+            attempt.number, attempt.outcome, *times, **({} if is_withheld else loads_stored(attempt.detail))
+        )
         attempts[attempt.key, attempt.path].append(view)
 
     def step_view(step: StepRow) -> StepView:
         times = format_instant(step.started_at), _time(step.finished_at)
-        inputs, outputs = (None if run.private else _shown(text) for text in (step.inputs, step.outputs))
+        inputs, outputs = (None if run.private or is_withheld else _shown(text) for text in (step.inputs, step.outputs))
         action = catalog.actions.get(step.type)
         data = action.redact(inputs) if inputs and action and action.redact else inputs, outputs
         return StepView(
@@ -127,8 +133,11 @@ def _shown(text: str | None) -> Any:
     return {"concealed": True} if text and text.startswith(SEALED) else loads_stored(text or "null")
 
 
-def _view(row: RunRow, names: dict[str, str]) -> RunView:
+def _view(row: RunRow, names: dict[str, str], is_withheld: bool) -> RunView:
     run = decode_run(row.state)
+    if is_withheld:
+        error = run.error and {"step": run.error.get("step"), "message": "shown only to the whole workspace"}
+        run = replace(run, reason=None, error=error, output=None)
     which = row.id, names[row.automation_id], row.version, run.status, run.trigger
     about = row.event_id, row.contact_id, row.account_id, row.cause
     times = format_instant(row.started_at), _time(row.finished_at)

@@ -7,7 +7,7 @@ from msgspec import Struct
 from ensue.automations import lifecycle
 from ensue.catalog.declarations import Catalog
 from ensue.catalog.outcomes import Fault
-from ensue.core import subjects
+from ensue.core import confinement, subjects
 from ensue.core.access import Actor
 from ensue.core.errors import Invalid, NotFound, WrongState
 from ensue.core.events import NewEvent, parse_event
@@ -24,6 +24,7 @@ from ensue.language.instants import format_instant
 from ensue.language.jsoncodec import loads_stored
 from ensue.machine.state import Mark, Run, Trial
 from ensue.store.ids import new_id
+from ensue.store.scope import of_location
 from ensue.store.tables import Automation, Decision, StoredEvent
 from ensue.store.transaction import Transaction
 
@@ -52,6 +53,8 @@ def run_now_event(tx: Transaction, actor: Actor, catalog: Catalog, name: str, wa
         raise WrongState(f"'{automation.name}' is a subroutine. Call it from an automation, or make a test run of it.")
     event = _event(tx, actor, catalog, trigger, wanted, wanted.id)
     event.only = automation.id, trigger.key
+    with tx.within(of_location(automation.location_id)):
+        confinement.place_event(tx, event)
     return event
 
 
@@ -65,6 +68,8 @@ def replay_event(tx: Transaction, actor: Actor, catalog: Catalog, event_id: str,
         raise Invalid(f"The event reached {len(decided)} automations, so name the one to replay it to.")
     automation = lifecycle.find(tx, actor, name or decided[0].automation_id)
     plan = live_plan(tx, automation)
+    if automation.location_id not in (None, event.location_id):
+        raise WrongState(f"'{automation.name}' takes only events of the location '{automation.location_id}'.")
     if not event.payload and any(loads_stored(decision.detail).get("private") for decision in decided):
         raise WrongState("Its payload was not stored (store_data: false), so it cannot be replayed.")
     fitting = [t for t in plan.triggers if t.event_name == event.name or (automation.id, t.key) == event.only]
@@ -76,12 +81,18 @@ def replay_event(tx: Transaction, actor: Actor, catalog: Catalog, event_id: str,
 
 def test_run(cycle: Cycle, actor: Actor, name: str, wanted: TestRun) -> str:
     """It leaves no decision and uses up no `once_per` value."""
+    automation = lifecycle.find(cycle.tx, actor, name)
+    with cycle.tx.within(of_location(automation.location_id)):
+        return _test_run(cycle, actor, automation, wanted)
+
+
+def _test_run(cycle: Cycle, actor: Actor, automation: Automation, wanted: TestRun) -> str:
     tx, services = cycle.tx, cycle.services
-    automation = lifecycle.find(tx, actor, name)
     version = lifecycle.find_version(tx, automation, wanted.version)
     plan = services.registry.plan(tx, actor.workspace_id, automation.id, version.number)
     trigger = trigger_of(plan, wanted.trigger)
     event = _event(tx, actor, services.catalog, trigger, wanted, None)
+    confinement.place_event(tx, event)
     test = trial(plan, wanted.force, wanted.outputs, wanted.real)
     row = new_run(automation, None, tx.now)
     row.version, row.account_id = version.number, event.account_id
@@ -93,7 +104,8 @@ def test_run(cycle: Cycle, actor: Actor, name: str, wanted: TestRun) -> str:
         test.contact |= dict.fromkeys(("first_name", "last_name", "phone"))
     account = tx.get(Record, actor.workspace_id, "account", event.account_id) if event.account_id else None
     row.contact_id = contact.id if contact else None
-    row.location_id = next((record.location_id for record in (account, contact) if record and record.location_id), None)
+    places = (record.location_id for record in (account, contact) if record and record.location_id)
+    row.location_id = next(places, row.location_id)
     try:
         payload = checked_inputs(plan, event.payload)
     except Fault as fault:

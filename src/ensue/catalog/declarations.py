@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any, Literal
 
 from ensue.catalog.fields import Field
+from ensue.catalog.outcomes import Effect
 
 ActionKind = Literal["pure", "local", "repeatable", "once"]
 
@@ -36,6 +37,8 @@ class Action:
     may_stop: bool = False  # an output `stop: True` ends the run, or this item, as a `stop` step does
     is_task: bool = True  # each success counts as one task
     is_harmless: bool = False  # it changes nothing outside its run, so a test run does it for real
+    # An automation with a `location` may use it: its handler, run under that scope, reaches nothing beyond it.
+    by_location: bool = False
     ready: str | None = None  # `ready(readiness)` gives the reasons against turning it on
     # Whether a step with these inputs is stored sealed and shown as hidden. An output `concealed: True` asks the same.
     conceals: Callable[[dict[str, Any]], bool] | None = None
@@ -142,6 +145,7 @@ class ConnectionKind:
     check: str | None = None  # `await check(engine, connection, settings)` says what it reached, or raises a `Fault`
     arm: str | None = None  # `arm(tx, connection, is_removed)` commits whenever one is saved, mended or removed
     simulated: str | None = None  # `simulated(settings)` gives, by URL, the body with which a scenario answers 200
+    validate: str | None = None  # `validate(tx, workspace_id, settings)` refuses settings that do not go together
 
 
 @dataclass(frozen=True, slots=True)
@@ -182,6 +186,9 @@ class Catalog:
     def action(self, name: str) -> Action:
         """Also one that no document can name, because only a bulk action does it."""
         return self.actions.get(name) or next(a.each for a in self.actions.values() if a.each and a.each.name == name)
+
+    def carrier(self, action: Action, effect: Effect) -> Action:
+        return self.actions[effect.goes_as] if effect.goes_as else action
 
     @classmethod
     def of(cls, features: Iterable[Feature]) -> "Catalog":

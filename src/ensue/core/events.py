@@ -13,6 +13,7 @@ from ensue.core.identifiers import email_address, identifier, phone_number
 from ensue.language.errors import suggest
 from ensue.language.jsoncodec import dumps
 from ensue.store.ids import new_id, next_rank
+from ensue.store.scope import only_location
 from ensue.store.tables import Timer
 from ensue.store.transaction import Transaction
 
@@ -119,4 +120,5 @@ def announce(
 
 
 def _outgoing(tx: Transaction, event: NewEvent) -> Timer:
+    event.location_id = event.location_id or only_location(tx.scope)
     return Timer(event.workspace_id, new_id("emit"), tx.now, next_rank(), "event", dumps(event))

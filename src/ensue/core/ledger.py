@@ -7,7 +7,7 @@ from sqlalchemy import select
 
 from ensue.catalog.declarations import RecordKind, resolve
 from ensue.catalog.record_fields import CONTACT_DETAILS
-from ensue.core import derivation, parties, record_fields, records
+from ensue.core import confinement, derivation, parties, record_fields, records
 from ensue.core.access import Actor
 from ensue.core.errors import Invalid, NotFound
 from ensue.core.happenings import Fields, Surroundings
@@ -54,6 +54,7 @@ def put_many(
     keys = {(actor.workspace_id, kind, entry.id) for entry in read}
     current = {row.id: row for row in tx.fetch(Record, keys, lock="wait")}
     around = Surroundings(tx, actor, [*map(records.fields_of, current.values()), *(entry.changes for entry in read)])
+    around.is_news = is_news
     receipts: list[Receipt] = []
     pairs: dict[str, tuple[Record | None, Record]] = {}
     for entry in read:
@@ -128,6 +129,8 @@ def _next_version(around: Surroundings, kind: RecordKind, entry: record_fields.E
             resolve(kind.complete)(around, fields, entry.changes)
     except (Invalid, NotFound) as error:
         raise Invalid(f"The {kind.name} '{entry.id}' is not valid: {error}") from None
+    if around.tx.scope is not None and not old and not around.location(fields) and _has_location(kind):
+        fields["locationId"] = confinement.home(around.tx, kind.name, "locationId")
     new = records.draft(around.tx, around.actor.workspace_id, kind.name, entry.id, dict(sorted(fields.items())))
     new.account_id, new.contact_id = fields.get("accountId"), fields.get("contactId")
     new.location_id, new.status = around.location(fields), fields.get("status")
@@ -136,6 +139,10 @@ def _next_version(around: Surroundings, kind: RecordKind, entry: record_fields.E
         new.version, new.created_at = old.version + (not is_same), old.created_at
         new.updated_at = old.updated_at if is_same else new.updated_at
     return new
+
+
+def _has_location(kind: RecordKind) -> bool:
+    return any(field.name == "locationId" for field in kind.fields)
 
 
 def _save(around: Surroundings, pairs: Sequence[tuple[Record | None, Record]], is_news: IsNews) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ensue.core import confinement
 from ensue.core.access import Actor
 from ensue.core.contact_events import contact_events
 from ensue.core.errors import NotFound, TooLarge
@@ -32,12 +33,14 @@ def draft(tx: Transaction, workspace_id: int, kind: str, record_id: str, data: M
         raise TooLarge(f"The {kind} '{record_id}' would be larger than the limit of 1 MB.")
     phone = data.get("phone") if kind == "contact" else None
     handle = (data.get("email") or phone) if kind == "contact" else None
-    links = data.get("account_id"), data.get("location_id")
+    links = data.get("account_id"), record_id if kind == "location" else data.get("location_id")
     return Record(workspace_id, kind, record_id, 1, handle, phone, *links, tx.now, tx.now, text)
 
 
 def create_missing(tx: Transaction, actor: Actor, drafts: Sequence[Record]) -> list[Record]:
     """Store the drafts whose id and handle are both free, and give those."""
+    for record in drafts if tx.scope is not None else ():
+        confinement.check_record(tx, None, record)
     stored = tx.insert_new(drafts)
     created = [record for record in drafts if (record.workspace_id, record.kind, record.id) in stored]
     _note_changes(tx, actor, [(None, record) for record in created])
@@ -54,6 +57,8 @@ def revised(tx: Transaction, current: Record, changes: Mapping[str, Any]) -> Rec
 def save_revised(tx: Transaction, actor: Actor, pairs: Sequence[tuple[Record, Record]]) -> None:
     """Store next versions, each given after the locked record that it follows. No change makes no revision."""
     changed = [(current, record) for current, record in pairs if record is not current]
+    for current, record in changed if tx.scope is not None else ():
+        confinement.check_record(tx, current, record)
     tx.upsert([record for _, record in changed])
     _note_changes(tx, actor, changed)
 
@@ -64,6 +69,8 @@ def upsert(tx: Transaction, actor: Actor, kind: str, record_id: str, changes: Ma
         record = revised(tx, current, changes)
         save_revised(tx, actor, [(current, record)])
         return record
+    if tx.scope is not None and not changes.get("location_id"):
+        changes = {**changes, "location_id": confinement.home(tx, kind, "location_id")}
     record = draft(tx, actor.workspace_id, kind, record_id, merged({}, changes))
     if not create_missing(tx, actor, [record]):
         raise Conflict(f"the {kind} '{record_id}' was created by another request")
@@ -95,9 +102,10 @@ def _present(fields: Mapping[str, Any]) -> dict[str, Any]:
 
 def _note_changes(tx: Transaction, actor: Actor, pairs: Sequence[tuple[Record | None, Record]]) -> None:
     tx.insert([Revision(r.workspace_id, r.kind, r.id, r.version, tx.now, actor.name, r.data) for _, r in pairs])
-    for old, new in pairs:
-        for hook in tx.hooks:
-            hook(tx, actor, old, new)
+    with tx.within(None):  # what follows from a change, such as a moved deadline, follows wherever it lies
+        for old, new in pairs:
+            for hook in tx.hooks:
+                hook(tx, actor, old, new)
     if not actor.is_quiet:
         announce(
             tx, actor, [event for old, new in pairs if new.kind == "contact" for event in contact_events(old, new)]

@@ -8,7 +8,7 @@ from sqlalchemy import select
 
 from ensue.catalog.fields import Field, describe, problems
 from ensue.catalog.record_fields import PROPERTIES, TAG_IDS
-from ensue.core import record_fields, records
+from ensue.core import phones, record_fields, records
 from ensue.core.access import Actor
 from ensue.core.errors import Invalid, NotFound, WrongState
 from ensue.core.identifiers import email_address, identifier, phone_number, tag_list
@@ -17,6 +17,7 @@ from ensue.core.tables import Record
 from ensue.core.workspaces import workspace
 from ensue.language.instants import check_zone
 from ensue.store.ids import new_id
+from ensue.store.scope import of_location
 from ensue.store.transaction import Transaction
 
 _TIMEZONE = Field("timezone", description="An IANA zone, such as Europe/Berlin.", check=check_zone)
@@ -72,6 +73,8 @@ def upsert_contact(tx: Transaction, actor: Actor, given: Mapping[str, Any]) -> R
     changes = checked("contact", CONTACT_FIELDS, given)
     if changes.get("unsubscribed", False) is None:  # no answer is not a yes
         del changes["unsubscribed"]
+    if changes.get("phone"):
+        changes["phone"] = phones.in_workspace(tx, actor.workspace_id, changes["phone"])
     contact_id, is_billing = changes.pop("id", None), changes.pop("billing", None)
     email, phone = changes.get("email"), changes.get("phone")
     current = tx.get(Record, actor.workspace_id, "contact", contact_id) if contact_id else None
@@ -96,6 +99,11 @@ def upsert_contact(tx: Transaction, actor: Actor, given: Mapping[str, Any]) -> R
 def upsert_account(tx: Transaction, actor: Actor, account_id: str, given: Mapping[str, Any]) -> Record:
     changes = checked("account", ACCOUNT_FIELDS, given)
     if email := changes.pop("billing_email", None):
+        if tx.scope is not None:  # there a contact can name only a stored account, and follows it
+            account = records.upsert(tx, actor, "account", identifier(account_id, "id"), changes)
+            with tx.within(of_location(account.location_id)):
+                if find_contact(tx, actor.workspace_id, email) is None:
+                    upsert_contact(tx, actor, {"email": email, "account_id": account_id})
         known = find_contact(tx, actor.workspace_id, email)
         contact = known or upsert_contact(tx, actor, {"email": email, "account_id": account_id})
         changes["billing_contact_id"] = contact.id
@@ -137,11 +145,17 @@ def known_by(tx: Transaction, workspace_id: int, email: str | None, phone: str |
     if email and (contact := find_contact(tx, workspace_id, email)):
         return contact
     by_phone = find_contact(tx, workspace_id, phone) if phone else None
-    return None if email and by_phone and by_phone.handle != phone else by_phone
+    return None if email and by_phone and by_phone.handle != by_phone.phone else by_phone
 
 
 def find_contact(tx: Transaction, workspace_id: int, handle: str) -> Record | None:
     return by_handles(tx, {(workspace_id, handle)}).get((workspace_id, handle))
+
+
+def with_phone(tx: Transaction, workspace_id: int, phone: str) -> list[Record]:
+    """Everyone who has this number, however it was typed."""
+    forms = phones.spellings(phone, phones.country_of(tx, workspace_id))
+    return sorted(tx.fetch(Record, [(workspace_id, "contact", f) for f in forms], by=_BY_PHONE), key=lambda c: c.id)
 
 
 def named_contact(tx: Transaction, workspace_id: int, name: str) -> Record:
@@ -154,9 +168,19 @@ def named_contact(tx: Transaction, workspace_id: int, name: str) -> Record:
 
 def by_handles(tx: Transaction, handles: Collection[tuple[int, str]]) -> dict[tuple[int, str], Record]:
     keys = [(workspace_id, "contact", handle) for workspace_id, handle in handles]
-    by_phone = tx.fetch(Record, [key for key in keys if "@" not in key[2]], by=_BY_PHONE)
-    found = {(c.workspace_id, c.phone or ""): c for c in sorted(by_phone, key=lambda c: c.id, reverse=True)}
+    found = _by_phones(tx, [key for key in handles if "@" not in key[1]])
     return found | {(c.workspace_id, c.handle or ""): c for c in tx.fetch(Record, keys, by=_BY_HANDLE)}
+
+
+def _by_phones(tx: Transaction, typed: Sequence[tuple[int, str]]) -> dict[tuple[int, str], Record]:
+    """Of those who share a number: the one who has nothing else, or else the oldest."""
+    countries = {workspace_id: phones.country_of(tx, workspace_id) for workspace_id in {key[0] for key in typed}}
+    forms = {key: [(key[0], "contact", f) for f in phones.spellings(key[1], countries[key[0]])] for key in typed}
+    rows = tx.fetch(Record, {form for own in forms.values() for form in own}, by=_BY_PHONE)
+    ranked = sorted(rows, key=lambda c: (c.handle != c.phone, c.id))
+    rank = {(c.workspace_id, c.kind, c.phone): n for n, c in reversed(list(enumerate(ranked)))}
+    ranks = {key: [rank[form] for form in own if form in rank] for key, own in forms.items()}
+    return {key: ranked[min(own)] for key, own in ranks.items() if own}
 
 
 def ensure_contacts(

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from ensue.catalog.declarations import Catalog
 from ensue.catalog.fields import Field, describe
-from ensue.definition import grammar
+from ensue.definition import grammar, locations
 from ensue.definition.builders import build, item_of
 from ensue.definition.config import Config
 from ensue.definition.order import Order
@@ -59,6 +59,8 @@ def _compile(document: Place, catalog: Catalog) -> Plan:
                 document.at("outputs").in_step(trigger.key).report(
                     f"this trigger needs '{wanted}' among the document's 'outputs'"
                 )
+    if (location := document.read(grammar.LOCATION)) is not None:
+        locations.check_steps(outline, catalog)
     return Plan(
         name,
         steps,
@@ -69,6 +71,7 @@ def _compile(document: Place, catalog: Catalog) -> Plan:
         outputs=_outputs(document, scope.of_end()) if outline.drafts else {},
         max_runs=document.read(grammar.MAX_CONCURRENT_RUNS),
         stores_data=document.read(grammar.STORE_DATA) is not False,
+        location=location,
     )
 
 

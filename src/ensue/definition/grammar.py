@@ -53,6 +53,12 @@ def check_event_name(name: str) -> None:
         raise ValueError("it is fixed text, and cannot hold a reference")
 
 
+def _check_location(location_id: str) -> None:
+    check_event_name(location_id)
+    if not location_id.isprintable():
+        raise ValueError("it holds a control character")
+
+
 def check_dot_path(path: str) -> None:
     if not all(path.split(".")) or "{{" in path or path != path.strip():
         raise ValueError("name a payload field without {{ }}, such as accountId or customer.id")
@@ -101,9 +107,11 @@ MAX_CONCURRENT_RUNS = Setting(
     "max_concurrent_runs", "integer", "Further runs wait until one has ended.", minimum=1, maximum=1000
 )
 STORE_DATA = Setting("store_data", "boolean", "Whether history keeps what runs read and sent.", default=True)
+LOCATION = Setting("location", "string", "The id of the one location that it belongs to.", check=_check_location)
 DOCUMENT = (
     NAME,
     DESCRIPTION,
+    LOCATION,
     Setting("steps", "array", "Triggers, then the steps.", True, schema={**list_of(ref("step")), "minItems": 1}),
     Setting("connections", "array", "Makes the steps a graph.", schema=list_of(ref("connection"))),
     Setting("exit_on", "array", "Events that end a run as a success.", schema=list_of(ref("exit"))),

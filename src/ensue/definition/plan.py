@@ -206,3 +206,4 @@ class Plan:
     outputs: Mapping[str, Template] = field(default_factory=dict)
     max_runs: int | None = None
     stores_data: bool = True
+    location: str | None = None

@@ -82,8 +82,11 @@ def _resume(driver: "Driver", caller: OpenRun, command: CallRun) -> str | None:
 def _start(driver: "Driver", run: OpenRun, command: CallRun) -> str:
     caller, name, registry = run.row, command.automation, driver.services.registry
     automation = registry.by_name(caller.workspace_id, name)
+    own = driver.workset.plan(run).location
+    if automation and automation.location_id not in ((own,) if own else (None, caller.location_id)):
+        automation = None
     if automation is None or automation.status != "active" or automation.version is None:
-        raise Fault(f"there is no active automation named '{name}' to call")
+        raise Fault(f"there is no active automation named '{name}' to call" + (f" at '{own}'" if own else ""))
     if caller.call_depth >= MAX_CALL_DEPTH:
         raise Fault(f"calling '{name}' would pass the limit of {MAX_CALL_DEPTH} calls deep")
     plan, test = registry.plan(driver.tx, caller.workspace_id, automation.id, automation.version), run.state.run.test

@@ -15,6 +15,7 @@ from ensue.engine.metrics import Metrics
 from ensue.engine.services import Services
 from ensue.engine.work import DueWork, Intake, Poison, Result, Ring, Task, Work
 from ensue.store.dialect import Conflict, StoreUnavailable
+from ensue.store.scope import OutOfScope
 from ensue.store.tables import Due, Timer
 
 log = logging.getLogger(__name__)
@@ -93,7 +94,7 @@ class Committer:
             self._commit(work[: len(work) // 2], outcome, pick=False)
             self._commit(work[len(work) // 2 :], outcome, pick=False)
             return
-        if not isinstance(error, Refused):
+        if not isinstance(error, Refused | OutOfScope):
             log.error("work fails even alone", exc_info=error)
         match work:
             case []:

@@ -6,6 +6,7 @@ from typing import Any
 
 from ensue.catalog.declarations import Action
 from ensue.catalog.outcomes import Effect
+from ensue.core import confinement
 from ensue.core.access import Actor
 from ensue.core.events import NewEvent, emit
 from ensue.core.tables import Connection
@@ -32,7 +33,7 @@ class Context:
 
     @property
     def actor(self) -> Actor:
-        return Actor(self.run.workspace_id, self.run.id, depth=self.run.depth + 1)
+        return Actor(self.run.workspace_id, self.run.id, depth=self.run.depth + 1, locations=self.tx.scope)
 
     @property
     def payload(self) -> Mapping[str, Any]:
@@ -51,6 +52,7 @@ class Context:
 
     def emit(self, event: NewEvent) -> None:
         event.cause, event.depth = self.run.id, self.run.depth + 1
+        confinement.place_event(self.tx, event)
         emit(self.tx, event)
 
 

@@ -14,6 +14,7 @@ from ensue.machine.advance import advance
 from ensue.machine.messages import Command, Completed, Elapsed, ExitCandidate, Halt, Replay, Signal, Start
 from ensue.machine.state import Run, Strand
 from ensue.store.ids import next_rank
+from ensue.store.scope import of_location
 from ensue.store.tables import Due, RunRow
 from ensue.store.transaction import Transaction
 
@@ -45,15 +46,26 @@ class Driver:
             self._moves[root] += 1
             return not self.cautious and self._moves[root] <= _MOVES_PER_RUN and now() < deadline
 
-        self._commands += ((run, command) for command in advance(plan, run.state, signal, self.tx.now, may_go_on))
+        # A run has its automation's scope, whoever moves it. This is `tx.within`, at a fraction of its cost.
+        outer, self.tx.scope = self.tx.scope, of_location(plan.location)
+        try:
+            self._commands += ((run, each) for each in advance(plan, run.state, signal, self.tx.now, may_go_on))
+        finally:
+            self.tx.scope = outer
         self._spent[root] += now() - started
         header = run.state.run
         if header.place == "line" and not header.busy and not isinstance(signal, Start | ExitCandidate):
             self._give_up_place(run)  # the next delivery need not wait out this one's delays
 
     def drive(self) -> None:
-        while self._commands:
-            self._carry_out(*self._commands.popleft())
+        outer = self.tx.scope
+        try:
+            while self._commands:
+                run, command = self._commands.popleft()
+                self.tx.scope = of_location(self.workset.plan(run).location)
+                self._carry_out(run, command)
+        finally:
+            self.tx.scope = outer
 
     def start(self, row: RunRow, run: Run, payload: dict[str, Any]) -> None:
         self.begin(self.workset.create(row, run), Start(payload))

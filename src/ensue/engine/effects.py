@@ -23,6 +23,7 @@ from ensue.machine.messages import Completed, Failed, Perform, Postponed, Resume
 from ensue.machine.retries import retry_wait
 from ensue.machine.state import Place, StepRecord, StepStatus
 from ensue.store.ids import next_rank
+from ensue.store.scope import OutOfScope
 from ensue.store.tables import Attempt, Due
 
 if TYPE_CHECKING:
@@ -34,7 +35,7 @@ _CLAIMS_BEFORE_ISOLATION = 3
 _CLAIMS_BEFORE_FAILURE = 8
 _FIRST_HOLD_CHECK_MS = 15_000
 _HOLD_CHECK_MS = 3_600_000
-_STEP_FAILURES = (Fault, Refused, ExpressionError, Unavailable)
+_STEP_FAILURES = (Fault, Refused, OutOfScope, ExpressionError, Unavailable)
 
 _decode_effect = msgspec.json.Decoder(Effect, float_hook=Decimal).decode
 
@@ -218,8 +219,10 @@ def _recover(driver: "Driver", run: OpenRun, due: Due, action: Action, effect: E
 
 
 def _pass_gates(context: Context, action: Action, effect: Effect) -> Ruling | None:
+    """A claim has no scope, so an opt-out or a payment counts at whichever location it is recorded."""
+    tags = context.services.catalog.carrier(action, effect).tags
     for gate in context.services.catalog.gates:
-        if not action.tags.isdisjoint(gate.tags):
+        if not tags.isdisjoint(gate.tags):
             ruling: Ruling | None = resolve(gate.handler)(context, effect)
             if ruling is not None:
                 return ruling
@@ -283,8 +286,8 @@ def _conclude_unknown(driver: "Driver", run: OpenRun, due: Due, action: Action, 
 
 
 def _tell_recorder(driver: "Driver", run: OpenRun, due: Due, action: Action, effect: Effect, status: str) -> None:
-    if action.recorder:
-        resolve(action.recorder)(_context(driver, run, _place(due)), effect.then or effect, status)
+    if recorder := driver.services.catalog.carrier(action, effect.then or effect).recorder:
+        resolve(recorder)(_context(driver, run, _place(due)), effect.then or effect, status)
 
 
 def _record_attempt(driver: "Driver", due: Due, finished_at: int, outcome: str, detail: dict[str, Any]) -> None:

@@ -24,6 +24,7 @@ from ensue.machine.correlation import value_at
 from ensue.machine.scope import entry_scope
 from ensue.machine.state import Mark, Run
 from ensue.store.ids import new_id
+from ensue.store.scope import of_location
 from ensue.store.tables import Automation, Decision, Kept, RunRow, Seen, StoredEvent
 from ensue.store.transaction import Transaction
 
@@ -122,7 +123,7 @@ def new_run(automation: Automation, event: StoredEvent | None, now: int) -> RunR
     run_id = new_id("run")
     which = automation.workspace_id, run_id, automation.id, automation.version or 0, run_id, None, 0
     if event is None:
-        return RunRow(*which, None, None, None, None, None, None, 0, now)
+        return RunRow(*which, None, None, None, None, automation.location_id, None, 0, now)
     about = event.contact_id, event.account_id, event.location_id, event.cause, event.depth
     return RunRow(*which, event.seq, event.id, *about, now)
 
@@ -131,6 +132,8 @@ def _consider(tx: Transaction, services: Services, received: Received, line: _Li
     event, registry = received.event, services.registry
     only = [registry.by_id(event.workspace_id, event.only[0])] if event.only else None
     for automation in only or registry.started_by(event.workspace_id, event.name):
+        if automation.location_id not in (None, received.row.location_id):
+            continue
         plan = registry.plan(tx, event.workspace_id, automation.id, automation.version or 0)
         triggers = [
             t for t in plan.triggers if (t.key == event.only[1] if event.only else t.hears(event.name, event.payload))
@@ -175,7 +178,12 @@ def _forget_payloads(tx: Transaction, services: Services, candidates: Sequence[_
 
 def _judge(tx: Transaction, services: Services, candidate: _Candidate, trigger: Trigger) -> _Candidate:
     (event, row), detail = candidate.received, candidate.detail
-    scope = entry_scope(event.payload, lambda kind: read_record(tx, row, kind, event.payload, at_trigger=True))
+
+    def read(kind: str) -> Any:
+        with tx.within(of_location(candidate.automation.location_id)):
+            return read_record(tx, row, kind, event.payload, at_trigger=True)
+
+    scope = entry_scope(event.payload, read)
     declared = services.catalog.events.get(event.name)
     try:
         if declared and declared.screen and (objection := resolve(declared.screen)(tx, event)):

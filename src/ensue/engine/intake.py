@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from ensue.core import subjects
+from ensue.core import phones, subjects
 from ensue.core.errors import Invalid
 from ensue.core.events import NewEvent
 from ensue.core.tables import Record
@@ -50,6 +50,9 @@ def store(tx: Transaction, services: Services, events: Sequence[NewEvent]) -> tu
     """Store events in the order given. Also says whether any listener was woken."""
     if not events:
         return [], False
+    for event in events:
+        if event.only and (location_id := services.registry.by_id(event.workspace_id, event.only[0]).location_id):
+            _bring_to(tx, event, location_id)
     rows = _with_subjects(tx, events)
     keys = [keys_of(services, row, event) for event, row in zip(events, rows, strict=True)]
     # The number and the time are drawn under the keys' locks, so that under any one key they follow commit order.
@@ -88,11 +91,26 @@ def as_sent(row: StoredEvent) -> NewEvent:
     return replace(event, **about)
 
 
+def _bring_to(tx: Transaction, event: NewEvent, location_id: str) -> None:
+    """What is delivered to a location's automation is that location's. It is kept, but with no subject of another."""
+    event.location_id, workspace_id, handle = location_id, event.workspace_id, event.email or event.phone
+    with tx.within(None):
+        account = tx.get(Record, workspace_id, "account", event.account_id) if event.account_id else None
+        contact = tx.get(Record, workspace_id, "contact", event.contact_id) if event.contact_id else None
+        contact = contact or (subjects.find_contact(tx, workspace_id, handle) if handle else None)
+    if account is None or account.location_id != location_id:
+        event.account_id = None
+    if contact and contact.location_id != location_id:
+        event.contact_id = event.email = event.phone = None
+
+
 def _with_subjects(tx: Transaction, events: Sequence[NewEvent]) -> list[StoredEvent]:
     wanted = {}
     for event in reversed(events):
+        event.phone = event.phone and phones.in_workspace(tx, event.workspace_id, event.phone)
         if not event.contact_id and (handle := event.email or event.phone):
             fields = {"email": event.email, "phone": event.phone, "account_id": event.account_id}
+            fields["location_id"] = event.location_id
             wanted[event.workspace_id, handle] = {name: value for name, value in fields.items() if value}
     contacts = subjects.ensure_contacts(tx, wanted) if wanted else {}
     named = {(e.workspace_id, "account", e.account_id) for e in events if e.account_id}

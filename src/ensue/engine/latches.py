@@ -11,6 +11,8 @@ from ensue.store.ids import new_id
 from ensue.store.tables import Latched, RunRow
 from ensue.store.transaction import Transaction
 
+RUN_ENDED = "latch.run_ended"
+
 _latched = Latched.table.c
 _ANY_LIVE = (
     select(_latched.run_id)
@@ -26,7 +28,7 @@ def note(tx: Transaction, row: RunRow, run: Run) -> None:
 
 
 def announce(tx: Transaction, workspace_id: int, key: str) -> None:
-    emit(tx, NewEvent(workspace_id, "latch.run_ended", new_id("evt"), {}, keys=[key]))
+    emit(tx, NewEvent(workspace_id, RUN_ENDED, new_id("evt"), {}, keys=[key]))
 
 
 def is_held(tx: Transaction, waiter: RunRow, key: str) -> bool:

@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING
 
 from sqlalchemy import bindparam, select
 
+from ensue.engine.latches import RUN_ENDED
 from ensue.engine.workset import OpenRun
 from ensue.language.jsoncodec import loads_stored
 from ensue.machine.messages import Arrived, Elapsed, ExitCandidate, Occurrence
 from ensue.machine.state import Strand, Watch
 from ensue.store.ids import next_rank
-from ensue.store.tables import Listener, SignalRow, StoredEvent
-from ensue.store.transaction import Transaction
+from ensue.store.tables import Listener, RunRow, SignalRow, StoredEvent
 
 if TYPE_CHECKING:
     from ensue.engine.driver import Driver
@@ -42,7 +42,7 @@ def look(driver: "Driver", run: OpenRun, strand: Strand) -> None:
     if not tx.try_lock(watch.keys, shared=True):
         driver.workset.sleep(run, strand.id, tx.now + _LOOK_AGAIN_MS, strand.step)
         return
-    for event in _events(tx, run.row.workspace_id, watch, deadline):
+    for event in _events(driver, run, watch, deadline):
         driver.signal(run, Arrived(strand.id, event))
         if strand.watch is not watch:
             return
@@ -71,7 +71,7 @@ def look_for_exit(driver: "Driver", run: OpenRun) -> None:
         if state.ended or not watch.keys:
             continue
         is_settled, read_up_to = tx.try_lock(watch.keys, shared=True), watch.seq
-        for event in _events(tx, run.row.workspace_id, watch, _NEVER):
+        for event in _events(driver, run, watch, _NEVER):
             driver.signal(run, ExitCandidate(entry, event))
             if state.ended:
                 return
@@ -93,13 +93,22 @@ def _listen(driver: "Driver", run: OpenRun, listener: str, watch: Watch) -> None
         driver.workset.listeners[workspace_id, key, listener] = row
 
 
-def _events(tx: Transaction, workspace_id: int, watch: Watch, before: int) -> Iterator[Occurrence]:
-    seq = watch.seq
+def _reaches(event: StoredEvent, run: RunRow, location: str | None) -> bool:
+    """`location` is the automation's. A subject's events follow it when it moves; a bare `match` has no such tie."""
+    if event.location_id == run.location_id or (event.name == RUN_ENDED and event.route):
+        return True
+    return location is None and bool(run.contact_id or run.account_id or not (run.location_id and event.location_id))
+
+
+def _events(driver: "Driver", run: OpenRun, watch: Watch, before: int) -> Iterator[Occurrence]:
+    tx, workspace_id, seq = driver.tx, run.row.workspace_id, watch.seq
     while True:
         bounds = {"seq": seq, "floor": watch.floor, "before": before}
         numbers = tx.execute(_AFTER, workspace=workspace_id, keys=watch.keys, **bounds).scalars().all()
         for seq in dict.fromkeys(numbers):
-            if row := tx.get(StoredEvent, workspace_id, seq):
+            with tx.within(None):
+                row = tx.get(StoredEvent, workspace_id, seq)
+            if row and _reaches(row, run.row, driver.workset.plan(run).location):
                 payload = loads_stored(row.payload)
                 yield Occurrence(seq, row.id, row.name, row.received_at, payload)
         if len(numbers) < _EVENTS_PER_READ:

@@ -79,8 +79,9 @@ def listening_keys(listen: Listen, state: RunState, scope: Mapping[str, Any], no
 
 
 def latch_key(plan: Plan, state: RunState, name: str, scope: str | None) -> str:
-    """A test run shares no latch with any other."""
-    shared = {} if state.run.test else {"automation": plan.name, "workspace": ""}
+    """A test run shares no latch with any other, and a location none beyond itself."""
+    widest = "" if plan.location is None else f"location: {plan.location}"
+    shared = {} if state.run.test else {"automation": plan.name, "workspace": widest}
     return owned_latch_key(shared.get(scope or "run", state.id), name)
 
 

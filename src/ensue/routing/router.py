@@ -13,6 +13,7 @@ from ensue.core.access import Permission
 from ensue.core.errors import Invalid
 from ensue.language.errors import suggest
 from ensue.language.jsoncodec import dumps
+from ensue.routing.scope import confine
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Awaitable[Any]])
 
@@ -22,9 +23,11 @@ PREFIX = "/api/v1"
 @dataclass(frozen=True)
 class Needs:
     permission: Permission
+    by_location: bool
 
     async def __call__(self, request: Request) -> None:
-        request.state.caller = await request.app.state.authenticator.admit(request, self.permission)
+        caller = await request.app.state.authenticator.admit(request, self.permission)
+        request.state.caller = confine(caller, by_location=self.by_location)
         if request.query_params:
             known = [field.alias for field in get_flat_params(request.scope["route"].dependant)]
             for name in request.query_params.keys() - known:
@@ -33,10 +36,11 @@ class Needs:
             raise Invalid("The URL holds a NUL character.")
 
 
-def guard(permission: Permission) -> dict[str, Any]:
+def guard(permission: Permission, *, by_location: bool = False) -> dict[str, Any]:
     """The options that make a FastAPI route need a permission, and say so."""
     described: dict[str, Any] = {"security": [{"key": []}], "x-permission": permission.value}
-    return {"dependencies": [Depends(Needs(permission))], "openapi_extra": described}
+    described["x-by-location"] = by_location
+    return {"dependencies": [Depends(Needs(permission, by_location))], "openapi_extra": described}
 
 
 def json_response(value: Any, status: int = 200, media_type: str = "application/json") -> Response:
@@ -68,9 +72,13 @@ class _Method:
     method: str
 
     def __call__(
-        self, path: str, permission: Permission, *, status: int = 200, body: Any = None
+        self, path: str, permission: Permission, *, status: int = 200, body: Any = None, by_location: bool = False
     ) -> Callable[[Endpoint], Endpoint]:
-        """`body` describes the request's body, as a type or a JSON Schema. The endpoint reads it through its caller."""
+        """`body` describes the request's body, as a type or a JSON Schema. The endpoint reads it through its caller.
+
+        `by_location` opens the route to callers who are limited to locations. All that it reads and writes must then
+        be in a table with a `location_id`, or be reached through a row of one.
+        """
 
         def declare(endpoint: Endpoint) -> Endpoint:
             @wraps(endpoint)
@@ -85,7 +93,7 @@ class _Method:
                 status_code=status,
                 response_model=None,
                 operation_id=self.router.operation_prefix + endpoint.__name__,
-                **guard(permission),
+                **guard(permission, by_location=by_location),
             )
             described = self.router.prefix + path.replace(":path}", "}")
             self.router.models.append(

@@ -31,6 +31,7 @@ class Automation(Row):
     link_generation: int  # part of its triggers' secret URLs, so raising it replaces them
     created_at: int
     updated_at: int
+    location_id: str | None = None  # its documents' `location`, which never changes
 
 
 @stored_as("versions", "workspace_id automation_id number", wide=True)

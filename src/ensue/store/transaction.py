@@ -7,11 +7,12 @@ from itertools import starmap
 from typing import Any
 
 from msgspec.structs import astuple
-from sqlalchemy import Connection, CursorResult, Executable
+from sqlalchemy import Connection, CursorResult, Executable, Select
 
 from ensue.catalog.declarations import Catalog
 from ensue.store.dialect import Dialect, Key, RowLock
 from ensue.store.schema import R, Row
+from ensue.store.scope import OutOfScope, Scope, describe, holds, is_located
 
 # Later packages hear of changed records through these, in the transaction that changes them.
 Hook = Callable[..., None]
@@ -26,12 +27,29 @@ class Transaction:
         self.connection = connection
         self.dialect = dialect
         self.now = now
+        self.scope: Scope = None  # binds all that takes a row type or rows. `execute` is not bound
         self._cursor = connection.connection.cursor()
+
+    @contextmanager
+    def within(self, scope: Scope) -> Iterator[None]:
+        outer, self.scope = self.scope, scope
+        try:
+            yield
+        finally:
+            self.scope = outer
+
+    def hides(self, row_type: type[Row], keys: Collection[Key], by: tuple[str, ...] | None = None) -> bool:
+        """Whether a row with one of these keys is stored outside the scope."""
+        scope = self.scope
+        with self.within(None):
+            return scope is not None and not all(holds(scope, row) for row in self.fetch(row_type, keys, by))
 
     def execute(self, statement: Executable, **parameters: Any) -> CursorResult[*tuple[Any, ...]]:
         return self.connection.execute(statement, parameters)
 
-    def select(self, row_type: type[R], statement: Executable, **parameters: Any) -> list[R]:
+    def select(self, row_type: type[R], statement: Select[*tuple[Any, ...]], **parameters: Any) -> list[R]:
+        if self.scope is not None and is_located(row_type):
+            statement = statement.where(row_type.table.c.location_id.in_(sorted(self.scope)))
         return list(starmap(row_type, self.execute(statement, **parameters).all()))
 
     def get(self, row_type: type[R], *key: Any, lock: RowLock = None) -> R | None:
@@ -48,6 +66,8 @@ class Transaction:
         name, on, columns = row_type.table.name, _matching(by), _names(row_type.__struct_fields__, "t.")
         found = self._run(row_type, by, ordered, lambda v: f"SELECT {columns} {self.dialect.join(v, name, on, lock)}")
         rows = list(starmap(row_type, found))
+        if self.scope is not None and is_located(row_type):
+            rows = [row for row in rows if holds(self.scope, row)]
         for flag in _flags(row_type):  # SQLite gives 0 and 1
             for row in rows:
                 if (value := getattr(row, flag)) is not None:
@@ -78,6 +98,8 @@ class Transaction:
         """Delete the rows with these keys, each of which may be the start of the primary key."""
         if keys:
             ordered = list(keys)
+            if self.scope is not None and is_located(row_type):
+                self._refuse_hidden(row_type, ordered)
             by = row_type.primary_key[: len(ordered[0])]
             start = f"DELETE FROM {row_type.table.name} WHERE ({_names(by)}) IN"
             self._run(row_type, by, ordered, lambda given: f"{start} (SELECT {_given(len(by))} FROM ({given}) v)")
@@ -103,9 +125,17 @@ class Transaction:
         if not rows:
             return []
         row_type = type(rows[0])
+        if self.scope is not None and is_located(row_type):
+            if not all(holds(self.scope, row) for row in rows):
+                raise OutOfScope(f"This would store something outside {describe(self.scope)}.")
+            self._refuse_hidden(row_type, [tuple(getattr(row, name) for name in row.primary_key) for row in rows])
         columns = row_type.__struct_fields__
         start = f"INSERT INTO {row_type.table.name} ({_names(columns)})"
         return self._run(row_type, columns, list(map(astuple, rows)), lambda given: f"{start} {given}{ending}")
+
+    def _refuse_hidden(self, row_type: type[Row], keys: Collection[Key]) -> None:
+        if self.hides(row_type, keys):
+            raise OutOfScope(f"This would change something outside {describe(self.scope)}.")
 
     def _run(
         self, row_type: type[Row], columns: Sequence[str], rows: Sequence[Key], statement: Callable[[str], str]

@@ -32,6 +32,7 @@ ACTIONS = (
             Field("properties", "object", "Merged; null removes one."),
         ),
         outputs=(Field("contact_id"), _CHANGED),
+        by_location=True,
     ),
     Action(
         "contact_delete",
@@ -48,6 +49,7 @@ ACTIONS = (
         parameters=(Field("topic_id", description="An id or a name.", required=True), SUBSCRIPTION),
         outputs=(Field("topic_id"), _CHANGED),
         ready=f"{_STEPS}:topic_is_ready",
+        by_location=True,
     ),
     Action(
         "skip_repeats",
@@ -62,6 +64,7 @@ ACTIONS = (
         is_task=False,
         may_stop=True,
         ready=f"{_STEPS}:skip_is_ready",
+        by_location=True,
     ),
 )
 

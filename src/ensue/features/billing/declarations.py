@@ -1,6 +1,7 @@
 """What billing adds to the catalog. Its records are in `kinds`, and its events in `events`."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -66,6 +67,7 @@ def _bulk(name: str, description: str, handler: str, what: str, each: Action, *m
         is_harmless=True,
         ready=each.ready,
         each=each,
+        by_location=each.by_location,
     )
 
 
@@ -115,12 +117,14 @@ def _get_many(kind: str, statuses: tuple[str, ...], *filters: Field) -> Action:
         parameters,
         outputs,
         is_harmless=True,
+        by_location=True,
     )
 
 
 _INVOICE_REMINDER = _notice(
     "send_invoice_reminder", "Remind a customer of an unpaid invoice.", "invoice_reminder", *_needs("invoiceId")
 )
+_INVOICE_REMINDER = replace(_INVOICE_REMINDER, by_location=True)
 _RENEWAL_NOTICE = _notice("send_renewal_notice", "", "renewal_notice")
 _SIGNATURE_REQUEST = _notice("send_signature_request", "", "signature_request")
 
@@ -281,6 +285,7 @@ ACTIONS = (
             Field("mode", choices=("replace", "add", "remove"), default="replace"),
         ),
         outputs=(Field("entityType"), Field("entityId"), Field("tagIds", "array")),
+        by_location=True,
     ),
 )
 
@@ -294,6 +299,7 @@ FEATURE = Feature(
     ),
     connections=(ConnectionKind("test_billing", "Charges and cancels in Ensue's own records. No money moves.", ()),),
     records=KINDS,
+    record_hooks=(f"{_HERE}.live_ids:refuse_invented",),
     watchers=WATCHERS,
     scenario_items={"billing_setting": f"{_HERE}.settings:scenario_item"},
 )

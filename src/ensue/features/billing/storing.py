@@ -6,11 +6,11 @@ from ensue.features.billing.providers.contract import Records
 from ensue.store.transaction import Transaction
 
 # An event's run must find the records that it names, and the recipient.
-_ORDER = ("account", "payment_method", "subscription", "invoice", "payment", "quote", "prepaid_usage", "credit")
+KINDS = ("account", "payment_method", "subscription", "invoice", "payment", "quote", "prepaid_usage", "credit")
 
 
 def store(tx: Transaction, actor: Actor, records: Records, as_of: int | None) -> None:
-    for kind in sorted(records, key=_ORDER.index):
+    for kind in sorted(records, key=KINDS.index):
         if kind == "account":
             subjects.put_many(tx, actor, "account", records[kind], as_of)
         else:

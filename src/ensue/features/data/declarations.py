@@ -64,6 +64,7 @@ SEND_WEBHOOK = Action(
     ),
     outputs=(Field("status", "integer"), Field("body", "any", "Parsed, where the answer is JSON.")),
     redact=_hide_secrets,
+    by_location=True,
 )
 
 SEND_EVENT = Action(
@@ -73,6 +74,7 @@ SEND_EVENT = Action(
     handler="ensue.features.data.events:send_event",
     parameters=(Field("name", required=True), Field("payload", "object"), Field("email")),
     outputs=(Field("id"),),
+    by_location=True,
 )
 
 HTTP_REQUEST = Action(
@@ -107,6 +109,7 @@ HTTP_REQUEST = Action(
         Field("cut", "boolean", "The body was over 256 KB, and this is its start, as text."),
     ),
     redact=_hide_secrets,
+    by_location=True,
 )
 
 TRANSFORM = Action(
@@ -118,6 +121,7 @@ TRANSFORM = Action(
     open_outputs=True,
     is_task=False,
     is_harmless=True,
+    by_location=True,
 )
 
 TRANSFORM_TEXT = Action(
@@ -143,6 +147,7 @@ TRANSFORM_TEXT = Action(
         Field("groups", "object", "From regex_extract: the groups of the first match, by number and by name."),
     ),
     is_harmless=True,
+    by_location=True,
 )
 
 _ENTRY = (
@@ -246,6 +251,7 @@ SCRIPT = Action(
     open_outputs=True,
     is_task=False,
     is_harmless=True,
+    by_location=True,
 )
 
 HTTP = ConnectionKind(

@@ -20,13 +20,13 @@ for path, show, take in (
     router.page(path + "{token}", show, take)
 
 
-@router.get("/automations/{name}/triggers", Permission.MANAGE_AUTOMATIONS)
+@router.get("/automations/{name}/triggers", Permission.MANAGE_AUTOMATIONS, by_location=True)
 async def list_triggers(caller: Door, name: str) -> Triggers:
     """The active version's triggers, with their secret URLs and the state of their polls."""
     return await caller.read(triggers.listed, Directory.of(caller.request), name)
 
 
-@router.post("/automations/{name}/triggers/replace-urls", Permission.MANAGE_AUTOMATIONS)
+@router.post("/automations/{name}/triggers/replace-urls", Permission.MANAGE_AUTOMATIONS, by_location=True)
 async def replace_trigger_urls(caller: Door, name: str) -> Triggers:
     """Give every trigger of the automation a new URL. The old ones stop working."""
     replaced = await caller.write(triggers.replace_urls, Directory.of(caller.request), name)
@@ -34,7 +34,7 @@ async def replace_trigger_urls(caller: Door, name: str) -> Triggers:
     return replaced
 
 
-@router.post("/automations/{name}/triggers/{key}/reset", Permission.MANAGE_AUTOMATIONS)
+@router.post("/automations/{name}/triggers/{key}/reset", Permission.MANAGE_AUTOMATIONS, by_location=True)
 async def reset_poll(caller: Door, name: str, key: str) -> Triggers:
     """Forget a poll's records and cursor. Its next poll only takes a baseline."""
     return await caller.write(triggers.reset_poll, Directory.of(caller.request), name, key)

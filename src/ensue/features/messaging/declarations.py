@@ -60,6 +60,7 @@ SEND_EMAIL = Action(
     outputs=(Field("id"), Field("to"), Field("delivered", "boolean", "False for the test inbox.")),
     one_of=(("html", "text", "body", "template_id"), ("from", "template_id"), ("subject", "template_id")),
     tags=frozenset({"message", "mail"}),
+    by_location=True,
 )
 
 SMTP = ConnectionKind(

@@ -12,6 +12,7 @@ from ensue.features.messaging.messages import TEST_INBOX
 from ensue.features.messaging.recipients import recipient
 from ensue.outbound.mailboxes import parse_mailbox
 from ensue.store.ids import new_id
+from ensue.store.scope import only_location
 from ensue.store.transaction import Transaction
 
 
@@ -40,6 +41,7 @@ def prepare(context: Context, inputs: dict[str, Any]) -> Effect:
         "email": to.address,
         "contact_id": reader.contact_id,
         "location_id": context.run.location_id or to.contact.get("location_id"),
+        "sent_by_location": only_location(tx.scope),
         "topic_id": topic_id,
         "transactional": transactional,
         "window": inputs.get("window"),

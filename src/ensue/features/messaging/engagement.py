@@ -15,6 +15,7 @@ from ensue.engine.services import Services
 from ensue.features.audience import suppressions
 from ensue.features.messaging.tables import UNSENT, Message
 from ensue.language.jsoncodec import dumps, loads_stored
+from ensue.store.scope import of_location
 from ensue.store.tables import RunRow
 from ensue.store.transaction import Transaction
 
@@ -63,7 +64,8 @@ def tell(tx: Transaction, actor: Actor, message: Message, what: str, detail: Map
     # With its account, so that a run about the account alone can wait for it.
     run = tx.get(RunRow, message.workspace_id, message.run_id)
     event = f"email.{what}", message.contact_id, {**(detail or {}), **payload, "subject": subject}
-    announce(tx, actor, [event], run.account_id if run else None)
+    with tx.within(of_location(message.location_id)):  # its recipient may be no contact, and so have no location
+        announce(tx, actor, [event], run.account_id if run else None)
 
 
 def latest_to(tx: Transaction, workspace_id: int, address: str, step: str | None = None) -> str | None:
@@ -105,5 +107,5 @@ def scenario_item(tx: Transaction, actor: Actor, services: Services, given: Mapp
 
 def _latest(tx: Transaction, workspace_id: int, step: str | None, **equal: str) -> Message | None:
     query = select(Message.table).filter_by(workspace_id=workspace_id, **equal, **({"step": step} if step else {}))
-    query = query.where(Message.table.c.status != UNSENT)
+    query = query.where(Message.table.c.status != UNSENT, Message.table.c.channel == "email")
     return next(iter(tx.select(Message, query.order_by(Message.table.c.id.desc()).limit(1))), None)

@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import Struct, field
 
 from ensue.catalog.outcomes import Effect
+from ensue.core import phones
 from ensue.core.access import Actor
 from ensue.core.tables import Record
 from ensue.engine.context import Context
@@ -15,6 +16,7 @@ from ensue.features.messaging.tables import UNSENT, Message
 from ensue.language.instants import format_instant
 from ensue.language.jsoncodec import dumps, loads_stored
 from ensue.machine.state import LIVE
+from ensue.store.ids import new_id
 from ensue.store.paging import Page, Paging, page
 from ensue.store.tables import RunRow
 from ensue.store.transaction import Transaction
@@ -37,16 +39,26 @@ class MessageView(Struct):
     html: str | None
     text: str | None
     engagement: dict[str, bool]
+    channel: str
+    delivery: str | None
+
+
+def new_message_id() -> str:
+    """One prefix for every channel, since the log is in the order of its ids."""
+    return new_id("mail")
 
 
 def entry(tx: Transaction, workspace_id: int, effect: Effect, status: str) -> Message:
     about = effect.about
     message = Message(workspace_id, about["id"], about["run_id"], about["step"], None, status, tx.now, about["depth"])
-    if about["contact_id"] and tx.get(Record, workspace_id, "contact", about["contact_id"]) is None:
+    message.channel = about.get("channel", "email")
+    contact = tx.get(Record, workspace_id, "contact", about["contact_id"]) if about["contact_id"] else None
+    message.location_id = about.get("sent_by_location") or (contact.location_id if contact else None)
+    if about["contact_id"] and contact is None:
         return message  # erased while the mail was on its way
     message.contact_id = about["contact_id"]
     if not about["private"]:
-        message.address, message.content = about["email"], dumps(effect.request)
+        message.address, message.content = about.get("phone") or about["email"], dumps(effect.request)
     return message
 
 
@@ -57,15 +69,31 @@ def keep_unsent(context: Context, effect: Effect) -> Message:
     return message
 
 
+def keep(context: Context, effect: Effect, status: str) -> Message:
+    """Log an effect's final result."""
+    status = "test_inbox" if effect.target == TEST_INBOX else _STATUSES[status]
+    message = entry(context.tx, context.workspace_id, effect, status)
+    if status == "test_inbox":
+        message.marks = dumps({"delivered": context.tx.now})
+    context.tx.upsert([message], only=("status", "at"))
+    return message
+
+
+def note_delivery(tx: Transaction, workspace_id: int, message_id: str, delivery: str) -> None:
+    """A carrier's last word on a text. Once delivered, it stays so."""
+    message = tx.get(Message, workspace_id, message_id, lock="wait")
+    if message and message.channel == "sms" and message.delivery != "delivered":
+        message.delivery = delivery
+        message.marks = dumps({"delivered" if delivery == "delivered" else "bounced": tx.now})
+        tx.upsert([message], only=("delivery", "marks"))
+
+
 def record(context: Context, effect: Effect, status: str) -> None:
     if status == "skipped":
         frequency.release(context, effect)
         return
-    tx, status = context.tx, "test_inbox" if effect.target == TEST_INBOX else _STATUSES[status]
-    message = entry(tx, context.workspace_id, effect, status)
-    if status == "test_inbox":
-        message.marks = dumps({"delivered": tx.now})
-    tx.upsert([message], only=("status", "at"))
+    message = keep(context, effect, status)
+    tx, status = context.tx, message.status
     if status == "failed":
         frequency.release(context, effect)
     for what in {"sent": ["sent"], "test_inbox": ["sent", "delivered"], "failed": ["failed"]}.get(status, ()):
@@ -82,13 +110,16 @@ def _view(row: Message) -> MessageView:
     content = loads_stored(row.content or "{}")
     sender, to, subject, html, text = (content.get(name, "") for name in ("from", "to", "subject", "html", "text"))
     at, facts = format_instant(row.at), engagement.facts(row)
-    return MessageView(row.id, row.status, at, row.run_id, row.step, sender, to, subject, html, text, facts)
+    said = sender, to, subject, html, text
+    return MessageView(row.id, row.status, at, row.run_id, row.step, *said, facts, row.channel, row.delivery)
 
 
 def erase(tx: Transaction, services: Services, contact: Record) -> list[str]:
     """By address too: mail may have gone to it before it was a contact's."""
     found = tx.fetch(Message, [(contact.workspace_id, contact.id)], by=("workspace_id", "contact_id"))
-    found += tx.fetch(Message, [(contact.workspace_id, contact.handle)], by=("workspace_id", "address"))
+    phone = contact.phone and phones.in_workspace(tx, contact.workspace_id, contact.phone)
+    addresses = {(contact.workspace_id, address) for address in (contact.handle, phone) if address}
+    found += tx.fetch(Message, addresses, by=("workspace_id", "address"))
     tx.delete(Message, {(message.workspace_id, message.id) for message in found})
     return sorted({message.run_id for message in found})
 

@@ -27,9 +27,9 @@ for path, show in (
 router.signed.post(preferences.PATH + "{token}", operation_id="change_preferences")(pages.change_preferences)
 
 
-@router.get("/messages", Permission.READ)
+@router.get("/messages", Permission.READ, by_location=True)
 async def list_messages(caller: Door, paging: Paged, status: MessageStatus | None = None) -> Page[MessageView]:
-    """Emails, newest first. `status=test_inbox` is the test inbox: mail that was not delivered."""
+    """Emails and texts, newest first. `status=test_inbox` is the test inbox: what was not delivered."""
     return await caller.read(messages.messages, paging, status)
 
 

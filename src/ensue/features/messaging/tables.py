@@ -26,6 +26,9 @@ class Message(Row):
     address: str | None = None  # None, like the content, where that may not be stored
     content: str | None = None
     marks: str = "{}"  # when it was first delivered, opened and so on
+    location_id: str | None = None  # of its automation, else of its recipient
+    channel: str = "email"  # or sms
+    delivery: str | None = None  # of a text: what the carrier reported
 
 
 @stored_as(

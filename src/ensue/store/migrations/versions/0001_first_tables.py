@@ -72,6 +72,7 @@ def upgrade() -> None:
         sa.Column("link_generation", sa.BigInteger(), nullable=False),
         sa.Column("created_at", sa.BigInteger(), nullable=False),
         sa.Column("updated_at", sa.BigInteger(), nullable=False),
+        sa.Column("location_id", TEXT, nullable=True),
         sa.PrimaryKeyConstraint("workspace_id", "id"),
         sqlite_with_rowid=False,
     )
@@ -451,6 +452,9 @@ def upgrade() -> None:
         sa.Column("address", TEXT, nullable=True),
         sa.Column("content", TEXT, nullable=True),
         sa.Column("marks", TEXT, nullable=False),
+        sa.Column("location_id", TEXT, nullable=True),
+        sa.Column("channel", TEXT, nullable=False),
+        sa.Column("delivery", TEXT, nullable=True),
         sa.PrimaryKeyConstraint("workspace_id", "id"),
     )
     _index("messages_by_address", "messages", ["workspace_id", "address", "id"])
@@ -888,6 +892,22 @@ def upgrade() -> None:
         sa.Column("failures", sa.BigInteger(), nullable=False),
         sa.Column("error", TEXT, nullable=True),
         sa.PrimaryKeyConstraint("workspace_id", "name"),
+    )
+    op.create_table(
+        "text_consents",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("number", TEXT, nullable=False),
+        sa.Column("is_stopped", sa.Boolean(), nullable=False),
+        sa.Column("at", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("workspace_id", "number"),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "texting_settings",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("leads_from_unknown_numbers", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("workspace_id"),
+        sqlite_with_rowid=False,
     )
     op.create_table(
         "timers",
