@@ -189,7 +189,7 @@ def runs(
 
 @commands.command(rich_help_panel=PANEL)
 def inbox(limit: Limit = 10, as_json: AsJson = False) -> None:
-    """Show the test inbox: mail that was not delivered, because there is no mail connection."""
+    """Show the test inbox: mail and texts that were not delivered, because they have no connection."""
     with connected() as client:
         page = client.request("GET", "/messages", status="test_inbox", limit=limit)
     if as_json:
@@ -197,6 +197,8 @@ def inbox(limit: Limit = 10, as_json: AsJson = False) -> None:
         return
     for mail in page["data"]:
         heading = f"NOT DELIVERED  {mail['at']}\nFrom: {mail['from']}\nTo: {mail['to']}\nSubject: {mail['subject']}"
+        if mail["channel"] == "sms":
+            heading = f"NOT DELIVERED  {mail['at']}\nText to: {mail['to']}"
         say(f"{heading}\n\n{(mail['text'] or mail['html'] or '').strip()}\n")
     if not page["data"]:
         say("The test inbox is empty.")

@@ -33,6 +33,8 @@ def save(
         raise Invalid(f"'kind' must be one of {', '.join(catalog.connections)}.{suggest(kind, catalog.connections)}")
     if found := problems(catalog.connections[kind].settings, settings, closed=True):
         raise Invalid(f"The settings of connection '{name}' are not valid: {'; '.join(found)}")
+    if validate := catalog.connections[kind].validate:
+        resolve(validate)(tx, actor.workspace_id, settings)
     sealed = keyring.seal(dumps(settings), _place(actor.workspace_id, identifier(name, "name")))
     row = Connection(actor.workspace_id, name, kind, sealed, None, tx.now, tx.now)
     if (old := tx.get(Connection, actor.workspace_id, name)) and old.kind != kind:

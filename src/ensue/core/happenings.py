@@ -52,6 +52,7 @@ class Surroundings:
 
     def __init__(self, tx: Transaction, actor: Actor, many: Iterable[Mapping[str, Any]]) -> None:
         self.tx, self.actor, self.now = tx, actor, tx.now
+        self.is_news: Callable[[int | None], bool] = lambda at: True  # false for a date where history is being loaded
         self._many = list(many)
         self._known: dict[Any, Any] = {}
 

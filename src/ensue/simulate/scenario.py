@@ -17,6 +17,7 @@ _FIELDS = (
     Field("automations", "array", required=True),
     Field("start", required=True, check=parse_instant),
     Field("timezone", check=check_zone),
+    Field("phone_country"),
     Field("contacts", "array"),
     Field("records", "array"),
     Field("connections", "object"),

@@ -74,3 +74,9 @@ def ready(step: Readiness) -> Iterator[str]:
             f"it would act on the live connection '{connection.name}' while its emails reach only the test inbox. "
             "Add an smtp connection, or set ENSUE_SMTP_URL"
         )
+    has_texts = any("sms" in action.tags for action in step.actions)
+    if has_texts and not connections.of_kinds(step.tx, step.workspace_id, ("twilio",)):
+        yield (
+            f"it would act on the live connection '{connection.name}' while its texts reach only the test inbox. "
+            "Add a twilio connection"
+        )

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from ensue.core import records, subjects
+from ensue.core import phones, records, subjects
 from ensue.core.access import Actor
 from ensue.core.errors import NotFound, Refused
 from ensue.core.identifiers import tag_list
@@ -69,6 +69,10 @@ class _Upsert:
 
     def __init__(self, tx: Transaction, actor: Actor, services: Services, rows: list[CheckedRow]) -> None:
         self._tx, self._actor, workspace_id = tx, actor, actor.workspace_id
+        self._country = phones.country_of(tx, workspace_id)
+        for row in rows:
+            if "phone" in row.changes:
+                row.changes["phone"] = phones.normal(row.changes["phone"], self._country)
         handles = {
             (workspace_id, row.changes[name]) for row in rows for name in ("email", "phone") if name in row.changes
         }
@@ -139,9 +143,9 @@ class _Upsert:
         if email in self._by_handle:
             return self._by_handle[email]
         contact = self._by_handle.get(phone or "")
-        if contact is None or contact.latest.phone != phone:
+        if contact is None or phones.normal(contact.latest.phone or "", self._country) != phone:
             return None
-        has_only_phone = contact.latest.handle == phone
+        has_only_phone = contact.latest.handle == contact.latest.phone
         if has_only_phone and not email:
             return contact
         is_someone_else = row.id not in (None, contact.latest.id)
