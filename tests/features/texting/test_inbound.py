@@ -130,3 +130,16 @@ async def test_a_call_is_missed_once_and_its_routing_goes_on(world, twilio):
     assert (await report("CA6", "busy", To=BOB))[0] == []
     assert "not the location's number" in (await world.api("GET", "/records/call/CA6"))["reason"]
     assert [each["location_id"] for each in await world.listed("/contacts")] == ["north"]
+
+
+async def test_only_a_placed_message_can_be_enrolled_by_hand_and_that_is_no_reply(world):
+    await world.advance("13 hours")
+    await contact(world, phone=ADA)
+    await says(world, "placed", "Hello")
+    await says(world, "doubtful", "Hello", verified=False)
+    await world.apply(trigger("sms.received"), text(body="Re: {{trigger.body}}"))
+    refusal = await world.api("POST", "/automations/flow/enrol", {"record": "doubtful"}, expect=409)
+    assert "not verified" in refusal["detail"]
+    await world.api("POST", "/automations/flow/enrol", {"record": "placed"})
+    await world.advance("1 day")
+    assert await sent(world) == [("Re: Hello", "03-02T09:00")]

@@ -115,6 +115,7 @@ KINDS = (
         ),
         _VERDICT,
         f"{_HERE}.identity:complete",
+        f"{_HERE}.identity:view",
     ),
     RecordKind(
         "call",
@@ -122,6 +123,7 @@ KINDS = (
         (Field("missed", "boolean", default=False), *_PARTIES),
         _VERDICT,
         f"{_HERE}.identity:complete",
+        f"{_HERE}.identity:view",
     ),
 )
 

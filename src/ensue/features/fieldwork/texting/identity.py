@@ -40,6 +40,10 @@ def complete(around: Surroundings, fields: Fields, changes: Fields) -> None:
         fields["accountId"] = contact.account_id
 
 
+def view(around: Surroundings, fields: Fields) -> None:
+    fields.update({"reason": None, "accountId": None, "isNewCustomer": False} | fields)
+
+
 def _address(around: Surroundings, fields: Fields, name: str) -> str:
     """Also brings the field to its one form."""
     if not fields.get(name):
