@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from ipaddress import ip_network
 from pathlib import Path
 
 DEFAULT_PORT = 8420
@@ -23,6 +24,7 @@ class Settings:
     smtp_url: str | None = field(default=None, repr=False)
     allow_hosts: tuple[str, ...] = ()
     relay_domains: tuple[str, ...] = ()
+    proxies: tuple[str, ...] = ("127.0.0.1", "::1")  # whose X-Forwarded-For is believed
     calls_per_host: int = 100
     calls_per_connection: int = 10
     calls_in_all: int = 2000
@@ -45,6 +47,12 @@ class Settings:
         log_level = (text("log_level") or cls.log_level).lower()
         if log_level not in _LOG_LEVELS:
             raise SettingsError(f"ENSUE_LOG_LEVEL must be one of {', '.join(_LOG_LEVELS)}, not '{log_level}'.")
+        proxies = tuple((text("proxies") or "").replace(",", " ").split()) or cls.proxies
+        try:
+            for proxy in proxies:
+                ip_network(proxy, strict=False)
+        except ValueError as error:
+            raise SettingsError(f"ENSUE_PROXIES must list IP addresses or CIDR ranges: {error}.") from error
         return cls(
             home=Path(text("home") or "~/.ensue").expanduser(),
             database_url=text("database_url"),
@@ -54,6 +62,7 @@ class Settings:
             smtp_url=text("smtp_url"),
             allow_hosts=tuple((text("allow_hosts") or "").replace(",", " ").split()),
             relay_domains=tuple((text("relay_domains") or "").lower().replace(",", " ").split()),
+            proxies=proxies,
             calls_per_host=number("calls_per_host"),
             calls_per_connection=number("calls_per_connection"),
             calls_in_all=number("calls_in_all"),

@@ -5,7 +5,7 @@ import pytest
 from ensue.assembly.engine import build_engine
 from ensue.settings import SettingsError
 
-OPEN_ROUTES = {("GET", "/healthz"), ("GET", "/readyz")}
+OPEN_ROUTES = {("GET", "/healthz"), ("GET", "/readyz"), ("POST", "/api/v1/login")}
 
 
 def routes(world):
@@ -24,9 +24,9 @@ async def test_every_route_declares_a_permission_and_enforces_it(world):
         for role in ("viewer", "sender", "manager")
     }
     granted = {
-        "viewer": {"read"},
-        "sender": {"send_events"},
-        "manager": {"read", "send_events", "edit_records", "manage_automations"},
+        "viewer": {"self", "read"},
+        "sender": {"self", "send_events"},
+        "manager": {"self", "read", "send_events", "edit_records", "manage_automations"},
     }
     guarded = [route for route in routes(world) if route[:2] not in OPEN_ROUTES and "{token}" not in route[1]]
     assert len(guarded) > 30

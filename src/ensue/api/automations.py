@@ -17,6 +17,7 @@ from ensue.definition.plan import Plan
 from ensue.definition.problems import InvalidDocument
 from ensue.definition.schema import json_schema
 from ensue.definition.source import MAX_DOCUMENT_BYTES, Source, read_source
+from ensue.engine import auditing
 from ensue.routing.caller import Caller, Door, Paged, read_body
 from ensue.routing.router import Router
 from ensue.store.paging import Page
@@ -67,6 +68,8 @@ async def apply_automation(
     """Apply a JSON or YAML document by its `name`. An unchanged one makes no new version."""
     services = caller.services
     source, plan = await _compile(caller, file, draft=draft)
+
+    auditing.note(name=source.value["name"], on=on or None, draft=draft or None)
 
     def apply(tx: Transaction, actor: Actor) -> ApplyResult:
         applied = lifecycle.apply(tx, actor, services, source, plan, draft=draft, description=description)

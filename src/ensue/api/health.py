@@ -3,6 +3,7 @@
 from fastapi import APIRouter, Response
 from prometheus_client import CONTENT_TYPE_LATEST
 
+from ensue.core import workspaces
 from ensue.core.access import Permission
 from ensue.routing.caller import Door, RunningEngine
 from ensue.routing.router import guard
@@ -27,4 +28,6 @@ async def readiness(engine: RunningEngine) -> dict[str, str]:
 
 @routes.get("/metrics", response_class=Response, **guard(Permission.READ))
 async def metrics(caller: Door) -> Response:
+    """They count the work of all workspaces."""
+    workspaces.require_first(caller.actor)
     return Response(await caller.engine.read(caller.engine.metrics.exposition), media_type=CONTENT_TYPE_LATEST)

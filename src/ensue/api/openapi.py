@@ -8,6 +8,7 @@ from fastapi import FastAPI
 from fastapi.openapi.utils import get_openapi
 
 from ensue.api.problems import MEDIA_TYPE, Problem
+from ensue.routing.browsers import SESSION
 from ensue.routing.router import Router
 
 
@@ -32,5 +33,9 @@ def describe(app: FastAPI, routers: Iterable[Router]) -> dict[str, Any]:
     for operations in document["paths"].values():
         for operation in operations.values():
             operation["responses"].pop("422", None)  # FastAPI's own, which no route gives
-    document["components"] = {"schemas": components, "securitySchemes": {"key": {"type": "http", "scheme": "bearer"}}}
+    schemes = {
+        "key": {"type": "http", "scheme": "bearer"},
+        "session": {"type": "apiKey", "in": "cookie", "name": SESSION},
+    }
+    document["components"] = {"schemas": components, "securitySchemes": schemes}
     return document

@@ -10,7 +10,7 @@ from msgspec import Struct
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from ensue.core.errors import Forbidden, NotFound, Refused, TooLarge, WrongState
+from ensue.core.errors import Forbidden, NotFound, Refused, Throttled, TooLarge, WrongState
 from ensue.definition.problems import InvalidDocument
 from ensue.language.jsoncodec import JsonError
 from ensue.resend import errors as resend
@@ -35,7 +35,7 @@ EXPECTED = (
     HTTPException,
     ClientDisconnect,
 )
-_STATUSES = {Unauthenticated: 401, Forbidden: 403, NotFound: 404, WrongState: 409, TooLarge: 413}
+_STATUSES = {Unauthenticated: 401, Forbidden: 403, NotFound: 404, WrongState: 409, TooLarge: 413, Throttled: 429}
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
 
 
@@ -69,6 +69,8 @@ def resend_response(error: Exception) -> Response:
 def _respond(error: Exception, body: Struct, status: int, media_type: str) -> Response:
     response = json_response(body, status, media_type)
     response.headers.update(_HEADERS.get(status, {}))
+    if isinstance(error, Throttled):
+        response.headers["Retry-After"] = str(error.seconds)
     if isinstance(error, HTTPException):
         response.headers.update(error.headers or {})
     return response

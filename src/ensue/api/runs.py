@@ -18,6 +18,7 @@ from ensue.core.access import Permission
 from ensue.core.errors import Invalid
 from ensue.core.events import NewEvent
 from ensue.core.identifiers import identifier
+from ensue.engine import auditing
 from ensue.machine.state import Place, RunStatus, Trial
 from ensue.routing.caller import Caller, Door, Paged
 from ensue.routing.router import Router
@@ -81,6 +82,8 @@ async def list_steps(caller: Door, run_id: str, paging: Paged) -> Page[StepView]
 async def act_on_runs(caller: Door) -> BulkResult:
     """Act on the runs with these `ids`, or on all that match the filters. It commits a few at a time."""
     wanted, result = await caller.body(Bulk), BulkResult(0, 0, [])
+    auditing.note(action=wanted.action, status=wanted.status, automation=wanted.automation)
+    auditing.note(contact=wanted.contact, account=wanted.account)
     async for run_ids in _chosen(caller, wanted):
         act = partial(control.act_on_many, actor=caller.actor, verb=wanted.action, run_ids=run_ids)
         refusals = await caller.engine.operate(act)

@@ -19,6 +19,7 @@ from starlette.types import ASGIApp
 from ensue.api import logs
 from ensue.api.app import create_app, create_worker_app, with_event_shortcut
 from ensue.assembly.engine import build_engine
+from ensue.core import invitations, links
 from ensue.engine.engine import Engine
 from ensue.settings import Settings, SettingsError
 
@@ -33,19 +34,29 @@ class _Server(uvicorn.Server):
 
 
 def serve(
-    settings: Settings, address: tuple[str, int] | None, announce: Callable[[str | None], None], *, api: bool
+    settings: Settings,
+    address: tuple[str, int] | None,
+    announce: Callable[[str | None, str | None], None],
+    *,
+    api: bool,
 ) -> None:
-    """Without `api`, an address serves only health and metrics. `announce` is given the URL once it answers."""
+    """Without `api`, an address serves only health and metrics.
+
+    `announce` is given the URL once it answers, and the link that creates the first owner while there is none.
+    """
     logs.configure(settings.log_level)
     listener = _listen(*address) if address else None
     if api and listener and not settings.url:  # links lead to where this process listens
         settings = replace(settings, local_url=_url_of(listener))
     engine = build_engine(settings)
     app = with_event_shortcut(create_app(engine)) if api else create_worker_app(engine)
+    with engine.services.database.write() as tx:
+        link = invitations.for_first_owner(tx) if api else None
+    ready = partial(announce, _url_of(listener) if listener else None, links.url(settings, link.path) if link else None)
     gc.freeze()  # what start-up made is never garbage, so no collection needs to walk it
     gc.set_threshold(20_000)
     if sys.platform == "win32":
-        asyncio.run(_run(engine, app, listener, announce))
+        asyncio.run(_run(engine, app, listener, ready))
     else:
         import resource
 
@@ -53,7 +64,7 @@ def serve(
 
         _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
         resource.setrlimit(resource.RLIMIT_NOFILE, (min(10_240, most_files) if most_files > 0 else 10_240, most_files))
-        uvloop.run(_run(engine, app, listener, announce))
+        uvloop.run(_run(engine, app, listener, ready))
 
 
 def _listen(host: str, port: int) -> socket.socket:
@@ -70,15 +81,13 @@ def _url_of(listener: socket.socket) -> str:
     return f"http://{f'[{host}]' if ':' in host else host}:{port}"
 
 
-async def _run(
-    engine: Engine, app: ASGIApp, listener: socket.socket | None, announce: Callable[[str | None], None]
-) -> None:
+async def _run(engine: Engine, app: ASGIApp, listener: socket.socket | None, announce: Callable[[], None]) -> None:
     loop, stopping = asyncio.get_running_loop(), asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, partial(_stop, loop, stopping))
     server, vital = _Server(_config(app)), engine.start()
     serving = [asyncio.create_task(server.serve([listener]))] if listener else []
-    announce(_url_of(listener) if listener else None)
+    announce()
     try:
         ended, _ = await asyncio.wait(
             [*vital, *serving, asyncio.create_task(stopping.wait())], return_when="FIRST_COMPLETED"

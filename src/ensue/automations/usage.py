@@ -42,6 +42,6 @@ def set_limits(tx: Transaction, actor: Actor, limits: Limits) -> UsageView:
     announce_change(tx)
     row = workspace(tx, actor.workspace_id)
     row.task_limit, row.automation_limit = limits.tasks_per_month, limits.active_automations
-    tx.upsert([row])
+    tx.upsert([row], only=("task_limit", "automation_limit"))
     holds.release(tx, actor.workspace_id, HOLD_KEY)
     return usage(tx, actor)

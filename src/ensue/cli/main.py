@@ -14,11 +14,14 @@ from ensue.cli import (
     moving,
     offline,
     online,
+    people,
     recipes,
     records,
     server,
     sync,
+    texting,
     versions,
+    workspaces,
 )
 
 app = typer.Typer(
@@ -44,6 +47,9 @@ for commands in (
     records.commands,
     billing.commands,
     sync.commands,
+    people.commands,
+    workspaces.commands,
+    texting.commands,
 ):
     app.add_typer(commands)
 

@@ -58,11 +58,13 @@ def restore(file: Path) -> None:
 def _run(address: tuple[str, int] | None, *, api: bool) -> None:
     from ensue.api import server
 
-    def announce(url: str | None) -> None:
+    def announce(url: str | None, owner_link: str | None) -> None:
         say(f"Ensue is listening on {url}" if url else "Ensue is working")
         say(f"Data folder: {settings.home}")
         if api and not settings.api_key and settings.api_key_file.exists():
             say(f"The owner's API key is in {settings.api_key_file}; commands on this machine find it there.")
+        if owner_link:
+            say(f"To create the owner's account, open this link within a day: {owner_link}")
 
     with failing_on(SettingsError):
         settings = Settings.from_environment()

@@ -23,3 +23,9 @@ class WrongState(Refused):
 
 class TooLarge(Refused):
     pass
+
+
+class Throttled(Refused):
+    def __init__(self, message: str, seconds: int) -> None:
+        super().__init__(message)
+        self.seconds = seconds  # until it is worth trying again

@@ -1,16 +1,19 @@
-"""The default workspace, and what a first start creates."""
+"""Workspaces. The first is the operator's: it creates the others, and the environment's mail settings are its own."""
+
+from dataclasses import replace
 
 from msgspec import UNSET, UnsetType
 from phonenumbers import SUPPORTED_REGIONS
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from ensue.catalog.fields import describe
 from ensue.core.access import Actor, add_key, new_key
-from ensue.core.errors import Invalid
+from ensue.core.errors import Forbidden, Invalid
 from ensue.core.keyring import Keyring, keep_secret
 from ensue.core.tables import Workspace
 from ensue.language.instants import check_zone
 from ensue.settings import Settings, SettingsError
+from ensue.store.dialect import RowLock
 from ensue.store.transaction import Transaction
 
 DEFAULT_WORKSPACE = 1
@@ -38,10 +41,28 @@ def check_key(tx: Transaction, keyring: Keyring) -> None:
         )
 
 
-def workspace(tx: Transaction, workspace_id: int) -> Workspace:
-    found = tx.get(Workspace, workspace_id)
+def workspace(tx: Transaction, workspace_id: int, lock: RowLock = None) -> Workspace:
+    found = tx.get(Workspace, workspace_id, lock=lock)
     assert found is not None
     return found
+
+
+def require_first(actor: Actor) -> None:
+    if actor.workspace_id != DEFAULT_WORKSPACE:
+        raise Forbidden("This concerns the whole server, so it is only for the first workspace.")
+
+
+def settings_for(settings: Settings, workspace_id: int) -> Settings:
+    """Another workspace must not send through the operator's mail server, or as the operator's domains."""
+    return settings if workspace_id == DEFAULT_WORKSPACE else replace(settings, smtp_url=None, relay_domains=())
+
+
+def create(tx: Transaction, actor: Actor, name: str, timezone: str, phone_country: str | None) -> Workspace:
+    require_first(actor)
+    first = workspace(tx, DEFAULT_WORKSPACE, lock="wait")  # so that two at once get different numbers
+    number = tx.execute(select(func.max(Workspace.table.c.id))).scalar_one() + 1
+    tx.insert([Workspace(number, name, "UTC", first.key_check, tx.now)])
+    return update_workspace(tx, Actor(number, actor.name), name, timezone, phone_country)
 
 
 def update_workspace(

@@ -75,6 +75,9 @@ class Cycle:
         )
         intakes = [Intake([event]) for event in emitted] + [item for item in work if isinstance(item, Intake)]
         received, has_woken = intake.store(tx, self.services, ticks + intake.accept(tx, intakes))
+        for accepted in intakes:
+            if accepted.audit and accepted.error is None:
+                accepted.audit.record(tx)
         starts = enrolment.enrol(tx, self.services, received, driver.tally)
 
         given = [item for item in work if isinstance(item, DueWork)]

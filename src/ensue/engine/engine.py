@@ -4,13 +4,14 @@ import asyncio
 import logging
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import Context
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from ensue.catalog.declarations import resolve
 from ensue.catalog.outcomes import Fault
 from ensue.core.events import NewEvent
-from ensue.engine import upkeep
+from ensue.engine import auditing, upkeep
 from ensue.engine.committer import Committer, Outcome
 from ensue.engine.context import Call
 from ensue.engine.cycle import Cycle
@@ -69,12 +70,13 @@ class Engine:
 
     async def receive(self, events: list[NewEvent]) -> list[bool]:
         """Store events, and say for each whether it was new. They are committed when this returns."""
-        answer: list[bool] = await self._submit(Intake(events))
+        answer: list[bool] = await self._submit(Intake(events, auditing.CURRENT.get()))
         return answer
 
     async def operate(self, function: Callable[[Cycle], T]) -> T:
         """Run a function that changes runs, in a transaction of its own."""
-        answer: T = await self._submit(Task(function))
+        operation = auditing.CURRENT.get()
+        answer: T = await self._submit(Task(operation.around(function) if operation else function))
         return answer
 
     async def write(self, function: Callable[[Transaction], T]) -> T:
@@ -224,7 +226,7 @@ class Engine:
             else:
                 future.set_result(work.answer)
         for outside in (*map(self._attempt, outcome.calls), *map(self._run_errand, outcome.errands)):
-            task = asyncio.create_task(outside)
+            task = asyncio.create_task(outside, context=Context())  # no part of the request that woke the engine
             self._calls.add(task)
             task.add_done_callback(self._calls.discard)
 
@@ -279,7 +281,8 @@ class Engine:
         if self._observe and not call.effect.then:
             self._observe(call)
         try:
-            outputs = await resolve(call.effect.sender or call.action.sender or "")(call)
+            sender = call.effect.sender or self.services.catalog.carrier(call.action, call.effect).sender
+            outputs = await resolve(sender or "")(call)
         except Fault as raised:
             fault = raised
         except Exception as error:

@@ -10,6 +10,7 @@ from ensue.engine.context import Call
 from ensue.store.tables import Timer
 
 if TYPE_CHECKING:
+    from ensue.engine.auditing import Operation
     from ensue.engine.cycle import Cycle
 
 
@@ -28,6 +29,7 @@ class Intake(Work):
     """Events that are stored together or not at all. The answer says for each whether it was new."""
 
     events: list[NewEvent]
+    audit: "Operation | None" = None  # what made them, unless they were simply sent
 
 
 @dataclass(slots=True, eq=False)

@@ -20,7 +20,7 @@ from ensue.engine.history import decode_run
 from ensue.engine.services import Services
 from ensue.features.messaging import templates
 from ensue.features.messaging.deliverability import domains
-from ensue.features.messaging.email import default_connection
+from ensue.features.messaging.email import is_connected
 from ensue.features.messaging.tables import UNSENT, Message
 from ensue.language.jsoncodec import dumps, loads_stored
 from ensue.machine.state import LIVE, TRIGGER, Mark, Run
@@ -179,7 +179,7 @@ def _check_form(email: NewEmail) -> None:
 
 def _check_sender(cycle: Cycle, actor: Actor, sender: str | None) -> None:
     """The gate checks this too, but after the caller has had its answer."""
-    is_real = cycle.services.settings.smtp_url or default_connection(cycle.tx, actor.workspace_id)
+    is_real = is_connected(cycle.tx, cycle.services, actor.workspace_id)
     if is_real and sender and "{{{" not in sender:
         problem = domains.sender_problem(cycle.tx, cycle.services, actor.workspace_id, sender)
         if problem:
@@ -195,7 +195,7 @@ def _address(mailbox: str, name: str) -> str:
 
 def _view(tx: Transaction, row: RunRow) -> Json:
     start = None if decode_run(row.state).private else tx.get(StepRow, row.workspace_id, row.id, *TRIGGER)
-    content = dict(loads_stored(start.inputs)["resend_email"]) if start and start.inputs else {}
+    content = dict(loads_stored(start.inputs).get("resend_email", {})) if start and start.inputs else {}
     messages = tx.fetch(Message, [(row.workspace_id, row.id)], by=("workspace_id", "run_id"))
     messages = [message for message in messages if message.status != UNSENT]
     message = max(messages, key=lambda each: each.id, default=None)

@@ -8,12 +8,14 @@ import msgspec
 from cachetools import TTLCache
 from fastapi import Depends, Query, Request
 
-from ensue.core import access
+from ensue.core import access, sign_ins
 from ensue.core.access import Actor, Permission
 from ensue.core.errors import Invalid, Refused, TooLarge
+from ensue.core.passwords import Hasher
 from ensue.engine.engine import Engine
 from ensue.engine.services import Services
 from ensue.language.jsoncodec import loads
+from ensue.routing import browsers
 from ensue.store.paging import Paging
 from ensue.store.transaction import Transaction
 
@@ -21,7 +23,8 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 MEGABYTE = 1024 * 1024
-_KEY_MEMORY_S = 2  # how long another process may go on accepting a revoked key
+_KEY_MEMORY_S = 2  # how long a key may go on being accepted once it has expired, or another process revoked it
+_SEND_A_KEY = "Send an API key, as the header 'Authorization: Bearer <key>'."
 
 
 class Unauthenticated(Refused):
@@ -32,19 +35,35 @@ class Authenticator:
     def __init__(self, engine: Engine) -> None:
         self.engine = engine
         self.known: TTLCache[str, Actor] = TTLCache(1000, _KEY_MEMORY_S)
+        self.hasher = Hasher(engine.services.keyring)
 
     async def admit(self, request: Request, permission: Permission) -> "Caller":
-        scheme, _, key = request.headers.get("authorization", "").partition(" ")
+        header = request.headers.get("authorization")
+        actor = await (self._by_key(header) if header else self._by_cookie(request))
+        actor.require(permission)
+        return Caller(self.engine, actor, request)
+
+    async def _by_cookie(self, request: Request) -> Actor:
+        settings = self.engine.services.settings
+        if not (token := browsers.session_of(request, settings)):
+            raise Unauthenticated(f"{_SEND_A_KEY} Or sign in.")
+        if request.method not in ("GET", "HEAD"):
+            browsers.refuse_other_sites(request, settings, needs_proof=True)
+        if (actor := await self.engine.read(lambda tx: sign_ins.authenticate(tx, token))) is None:
+            raise Unauthenticated("This sign-in has ended. Sign in again.")
+        return actor
+
+    async def _by_key(self, header: str) -> Actor:
+        scheme, _, key = header.partition(" ")
         if scheme.lower() != "bearer" or not key:
-            raise Unauthenticated("Send an API key, as the header 'Authorization: Bearer <key>'.")
+            raise Unauthenticated(_SEND_A_KEY)
         actor = self.known.get(key)
         if actor is None:
             actor = await self.engine.read(lambda tx: access.authenticate(tx, key.strip()))
             if actor is None:
-                raise Unauthenticated("This API key is not known, or has been revoked.")
+                raise Unauthenticated("This API key is not known, has expired, or has been revoked.")
             self.known[key] = actor
-        actor.require(permission)
-        return Caller(self.engine, actor, request)
+        return actor
 
 
 @dataclass(slots=True)
@@ -71,10 +90,19 @@ class Caller:
         return loads(await read_body(self.request, what, limit), max_depth=max_depth)
 
     async def body(self, model: type[T]) -> T:
-        try:
-            return msgspec.convert(loads(await read_body(self.request, "request", MEGABYTE) or b"{}"), model)
-        except msgspec.ValidationError as error:
-            raise Invalid(f"The request is not valid: {error}") from error
+        return await read_as(self.request, model)
+
+
+async def read_as(request: Request, model: type[T]) -> T:
+    try:
+        return msgspec.convert(loads(await read_body(request, "request", MEGABYTE) or b"{}"), model)
+    except msgspec.ValidationError as error:
+        raise Invalid(f"The request is not valid: {error}") from error
+
+
+def hasher_of(request: Request) -> Hasher:
+    hasher: Hasher = request.app.state.authenticator.hasher
+    return hasher
 
 
 async def read_body(request: Request, what: str, limit: int) -> bytes:

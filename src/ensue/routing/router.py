@@ -1,6 +1,7 @@
 """Routes that each declare a permission. They answer with Structs, since Pydantic would write decimals as text."""
 
 from collections.abc import Awaitable, Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import wraps
 from typing import Any, TypeVar, get_type_hints
@@ -11,8 +12,10 @@ from fastapi.dependencies.utils import get_flat_params
 from ensue.catalog.fields import describe
 from ensue.core.access import Permission
 from ensue.core.errors import Invalid
+from ensue.engine.auditing import audited
 from ensue.language.errors import suggest
 from ensue.language.jsoncodec import dumps
+from ensue.routing.caller import Caller
 from ensue.routing.scope import confine
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Awaitable[Any]])
@@ -38,7 +41,7 @@ class Needs:
 
 def guard(permission: Permission, *, by_location: bool = False) -> dict[str, Any]:
     """The options that make a FastAPI route need a permission, and say so."""
-    described: dict[str, Any] = {"security": [{"key": []}], "x-permission": permission.value}
+    described: dict[str, Any] = {"security": [{"key": []}, {"session": []}], "x-permission": permission.value}
     described["x-by-location"] = by_location
     return {"dependencies": [Depends(Needs(permission, by_location))], "openapi_extra": described}
 
@@ -47,11 +50,15 @@ def json_response(value: Any, status: int = 200, media_type: str = "application/
     return Response(dumps(value), status, media_type=media_type)
 
 
+def _audited(caller: Caller, operation: str) -> AbstractContextManager[None]:
+    return audited(caller.services.keyring, caller.actor, operation, caller.request.path_params)
+
+
 class Router:
     def __init__(self, tag: str, prefix: str = PREFIX) -> None:
         self.prefix = prefix
         self.operation_prefix = "" if prefix == PREFIX else f"{tag}_"  # another API has routes of the same names
-        # Routes that a signed link opens, with no key. Each has `{token}` in its path, and lies outside the API.
+        # Routes that a signed link opens, with no key. But for the login, each has `{token}` in its path.
         self.signed = APIRouter(tags=[tag])
         self.routes = APIRouter(prefix=prefix, tags=[tag])
         self.models: list[tuple[str, str, int, Any, Any]] = []  # for OpenAPI: path, method, status, body and answer
@@ -81,9 +88,13 @@ class _Method:
         """
 
         def declare(endpoint: Endpoint) -> Endpoint:
+            operation = self.router.operation_prefix + endpoint.__name__
+            is_audited = self.method != "GET" and permission is not Permission.SEND_EVENTS  # events are their own log
+
             @wraps(endpoint)
             async def answering(**arguments: Any) -> Response:
-                answer = await endpoint(**arguments)
+                with _audited(arguments["caller"], operation) if is_audited else nullcontext():
+                    answer = await endpoint(**arguments)
                 return answer if isinstance(answer, Response) else json_response(answer, status)
 
             self.router.routes.add_api_route(
@@ -92,7 +103,7 @@ class _Method:
                 methods=[self.method],
                 status_code=status,
                 response_model=None,
-                operation_id=self.router.operation_prefix + endpoint.__name__,
+                operation_id=operation,
                 **guard(permission, by_location=by_location),
             )
             described = self.router.prefix + path.replace(":path}", "}")

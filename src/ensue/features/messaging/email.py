@@ -4,6 +4,7 @@ from typing import Any
 
 from ensue.catalog.outcomes import Effect, Fault
 from ensue.core import connections
+from ensue.core.workspaces import settings_for
 from ensue.engine.context import Context
 from ensue.engine.services import Services
 from ensue.features.audience import topics
@@ -47,7 +48,7 @@ def prepare(context: Context, inputs: dict[str, Any]) -> Effect:
         "window": inputs.get("window"),
     }
     name = _connection(context, inputs.get("connection"))
-    if name is None and not settings.smtp_url:
+    if name is None and not settings_for(settings, workspace_id).smtp_url:
         return Effect(request, TEST_INBOX, about=about, repeatable=True)
     track = tracking.wanted(tx, workspace_id, sender, inputs.get("track"), transactional=transactional)
     words = f"{mail['html']} {mail['text']}"
@@ -66,7 +67,7 @@ def default_connection(tx: Transaction, workspace_id: int) -> str | None:
 
 def is_connected(tx: Transaction, services: Services, workspace_id: int) -> bool:
     """Whether mail goes to a mail server, and not to the test inbox."""
-    return bool(services.settings.smtp_url or default_connection(tx, workspace_id))
+    return bool(settings_for(services.settings, workspace_id).smtp_url or default_connection(tx, workspace_id))
 
 
 def _connection(context: Context, name: str | None) -> str | None:

@@ -1,6 +1,7 @@
 """One attempt at a mail: add its headers and tracking, sign it, and hand it to the mail server."""
 
 import asyncio
+import socket
 from functools import partial
 from typing import Any
 
@@ -9,14 +10,17 @@ from msgspec.structs import replace
 from ensue.catalog.outcomes import Fault
 from ensue.core.access import Actor
 from ensue.core.tables import Connection
+from ensue.core.workspaces import DEFAULT_WORKSPACE, settings_for
 from ensue.engine.context import Call
 from ensue.engine.engine import Engine
 from ensue.features.audience import suppressions
 from ensue.features.messaging import engagement, messages, preferences, tracking
 from ensue.features.messaging.deliverability import bounces, domains
+from ensue.outbound.guard import AddressGuard
 from ensue.outbound.mime import build_mail
 from ensue.outbound.smtp_url import parse_smtp_url
 from ensue.outbound.transports import Mail
+from ensue.settings import Settings
 from ensue.store.dialect import Conflict, StoreUnavailable
 from ensue.store.transaction import Transaction
 
@@ -28,9 +32,10 @@ async def send(call: Call) -> dict[str, Any]:
     if not is_real:
         call.response = "Not delivered: there is no mail connection, so it is in the test inbox."
         return outputs
-    url = call.secrets.get("url") or call.services.settings.smtp_url
+    url = call.secrets.get("url") or settings_for(call.services.settings, call.due.workspace_id).smtp_url
     if url is None:
         raise Fault("ENSUE_SMTP_URL is not set for this process", "passing")
+    await _guard(call.services.settings, call.due.workspace_id, url)
     mail = await asyncio.to_thread(_signed_mail, call)
     try:
         call.response = await call.services.transports.smtp.send(url, mail)
@@ -45,8 +50,22 @@ async def send(call: Call) -> dict[str, Any]:
 
 async def check(engine: Engine, connection: Connection, settings: dict[str, Any]) -> str:
     server = parse_smtp_url(settings["url"])
+    await _guard(engine.services.settings, connection.workspace_id, settings["url"])
     await engine.services.transports.smtp.check(settings["url"])
     return f"The mail server {server.address}, {'logged in' if server.username else 'with no login'}"
+
+
+async def _guard(settings: Settings, workspace_id: int, url: str) -> None:
+    """The operator may name a mail server on its own network. Other workspaces may not."""
+    if workspace_id == DEFAULT_WORKSPACE:
+        return
+    server, guard = parse_smtp_url(url), AddressGuard(settings.allow_hosts)
+    try:
+        found = await asyncio.get_running_loop().getaddrinfo(server.host, server.port, type=socket.SOCK_STREAM)
+    except (OSError, UnicodeError):
+        raise Fault(f"The mail server {server.address} could not be reached: its name is unknown", "passing") from None
+    for *_, address in found:
+        guard.check(server.host, str(address[0]), server.port)
 
 
 def _signed_mail(call: Call) -> Mail:

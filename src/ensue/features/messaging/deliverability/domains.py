@@ -11,6 +11,7 @@ from ensue.catalog.outcomes import Fault
 from ensue.core.access import Actor
 from ensue.core.errors import Invalid, NotFound, WrongState
 from ensue.core.keyring import Keyring
+from ensue.core.workspaces import settings_for
 from ensue.engine.engine import Engine
 from ensue.engine.services import Services
 from ensue.features.messaging.deliverability import dkim_keys, dns_records
@@ -37,7 +38,7 @@ def sender_problem(tx: Transaction, services: Services, workspace_id: int, addre
         name = _domain_of(address)
     except Fault as fault:
         return fault.message
-    if is_relayed(services.settings, name):
+    if is_relayed(services.settings, workspace_id, name):
         return None
     domain = _named(tx, workspace_id, name)
     if domain is not None and may_send(services.settings, domain):
@@ -50,11 +51,15 @@ def sender_problem(tx: Transaction, services: Services, workspace_id: int, addre
 
 
 def may_send(settings: Settings, domain: Domain) -> bool:
-    return domain.status == "verified" or bool(domain.is_trusted) or is_relayed(settings, domain.name)
+    return (
+        domain.status == "verified" or bool(domain.is_trusted) or is_relayed(settings, domain.workspace_id, domain.name)
+    )
 
 
-def is_relayed(settings: Settings, name: str) -> bool:
-    return any(entry == "*" or _ascii_name(entry) == name for entry in settings.relay_domains)
+def is_relayed(settings: Settings, workspace_id: int, name: str) -> bool:
+    return any(
+        entry == "*" or _ascii_name(entry) == name for entry in settings_for(settings, workspace_id).relay_domains
+    )
 
 
 def tracking_of(tx: Transaction, workspace_id: int, address: str) -> tuple[bool, bool] | None:

@@ -1,0 +1,92 @@
+"""`ensue workspaces` and `ensue audit`."""
+
+from typing import Annotated, Any
+
+import typer
+
+from ensue.cli.online import PANEL, Limit, connected
+from ensue.cli.output import AsJson, print_json, print_table, say
+from ensue.cli.people import link_text
+
+commands = typer.Typer()
+workspaces = typer.Typer(no_args_is_help=True, help="Set up this workspace, and create others.")
+commands.add_typer(workspaces, name="workspaces", rich_help_panel=PANEL)
+
+Country = Annotated[str | None, typer.Option(help="Where phone numbers without a country code are, such as US.")]
+Instant = Annotated[str | None, typer.Option(help="An instant, such as 2027-03-01T00:00:00Z.")]
+
+
+@workspaces.command("list")
+def list_workspaces(as_json: AsJson = False) -> None:
+    """List all workspaces. For owners of the first."""
+    with connected() as client:
+        found = list(client.each("/workspaces"))
+    print_json({"data": found}) if as_json else _print(found)
+
+
+@workspaces.command("show")
+def show_workspace(as_json: AsJson = False) -> None:
+    """Show the workspace of the key in use."""
+    with connected() as client:
+        found = client.request("GET", "/workspace")
+    print_json(found) if as_json else _print([found])
+
+
+@workspaces.command("create")
+def create_workspace(
+    name: str,
+    owner: Annotated[str | None, typer.Option(help="Invite this address, in place of making a key.")] = None,
+    timezone: str = "UTC",
+    phone_country: Country = None,
+    as_json: AsJson = False,
+) -> None:
+    """Create a workspace, and print its owner's key or invitation. For owners of the first."""
+    wanted = {"name": name, "owner_email": owner, "timezone": timezone, "phone_country": phone_country}
+    with connected() as client:
+        created = client.request("POST", "/workspaces", wanted)
+    if as_json:
+        print_json(created)
+        return
+    way_in = link_text(created["invitation"]) if owner else f"Its owner's key is shown only once:\n{created['key']}"
+    say(f"Created workspace {created['id']}. {way_in}")
+
+
+@workspaces.command("set")
+def set_workspace(
+    name: str | None = None, timezone: str | None = None, phone_country: Country = None, as_json: AsJson = False
+) -> None:
+    """Change the workspace of the key in use."""
+    given = {"name": name, "timezone": timezone, "phone_country": phone_country}
+    with connected() as client:
+        changed = client.request("PATCH", "/workspace", {k: v or None for k, v in given.items() if v is not None})
+    print_json(changed) if as_json else _print([changed])
+
+
+@commands.command(rich_help_panel=PANEL)
+def audit(
+    actor: Annotated[str | None, typer.Option(help="The id or name of a person or key.")] = None,
+    operation: str | None = None,
+    target: Annotated[str | None, typer.Option(help="An id or name that was acted on.")] = None,
+    since: Instant = None,
+    until: Instant = None,
+    limit: Limit = 50,
+    as_json: AsJson = False,
+) -> None:
+    """Show who changed what, newest first."""
+    filters: dict[str, Any] = {"actor": actor, "operation": operation, "target": target, "since": since, "until": until}
+    with connected() as client:
+        found = client.request("GET", "/audit", limit=limit, **filters)
+    if as_json:
+        print_json(found)
+        return
+    print_table(("When", "Who", "Operation", "Targets"), map(_entry_row, found["data"]), "No entries.")
+
+
+def _entry_row(entry: dict[str, Any]) -> tuple[str, ...]:
+    who = f"{entry['actor']} via {entry['via']}" if entry["via"] else entry["actor"]
+    return entry["at"], who, entry["operation"], " ".join(f"{name}={value}" for name, value in entry["targets"].items())
+
+
+def _print(found: list[dict[str, Any]]) -> None:
+    rows = ((each["id"], each["name"], each["timezone"], each["phone_country"]) for each in found)
+    print_table(("Id", "Name", "Time zone", "Phone country"), rows, "")
