@@ -39,6 +39,7 @@ class Effect(Struct, omit_defaults=True):
     repeatable: bool = False  # this request of a `once` action is harmless to repeat
     if_skipped: dict[str, Any] = {}  # its outputs where a gate skips it
     sender: str | None = None  # in place of its action's
+    goes_as: str | None = None  # the action whose gates, sender and recorder it takes, if not its own
     then: "Effect | None" = None  # of a gate's check: the effect that it comes before
     checked: tuple[int, int] | None = None  # the attempt that was its last check, and when that ended
 
