@@ -31,6 +31,7 @@ _ROUTING = (
     "features.crm.sync",
     "features.fieldwork.texting",
     "features.fieldwork.office",
+    "features.fieldwork.record_import",
     "resend",
 )
 

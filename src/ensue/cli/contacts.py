@@ -4,23 +4,22 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TextIO
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from ensue.cli.online import PANEL, connected
-from ensue.cli.output import AsJson, fail, failing_on, print_json, print_table, say
+from ensue.cli.output import AsJson, failing_on, print_json, print_table, say
+from ensue.cli.rejections import Log, rejection_log, show_first_rejections, show_rejections
 
 if TYPE_CHECKING:
     from ensue.client import Client
     from ensue.features.audience.transfer.reader import Chunk, ContactFile, Preview
-    from ensue.features.audience.transfer.results import BulkResult, RejectedRow, Report
+    from ensue.features.audience.transfer.results import BulkResult, Report
 
 commands = typer.Typer()
 contacts = typer.Typer(help="Import and export contacts.", no_args_is_help=True)
 commands.add_typer(contacts, name="contacts", rich_help_panel=PANEL)
-
-_SHOWN_REJECTIONS = 20
 
 
 @contacts.command("import")
@@ -49,9 +48,7 @@ def import_(
         if preview:
             print_json(source.preview()) if as_json else _show_preview(source.preview())
             return
-        if rejected and rejected.exists() and rejected.samefile(file):
-            fail("--rejected would overwrite the file that is being imported.")
-        log = stack.enter_context(rejected.open("w", encoding="utf-8", newline="")) if rejected else None
+        log = stack.enter_context(rejection_log(rejected, file))
         with connected() as client:
             report = _import(client, source, segment, trigger, log)
     print_json(report) if as_json else _show_report(report, rejected)
@@ -75,23 +72,17 @@ def export(
         target.flush()
 
 
-def _import(
-    client: "Client", source: "ContactFile", segment: str | None, trigger: bool, log: TextIO | None
-) -> "Report":
-    from ensue.features.audience.transfer.cells import csv_text
+def _import(client: "Client", source: "ContactFile", segment: str | None, trigger: bool, log: Log) -> "Report":
     from ensue.features.audience.transfer.results import Report
 
     report = Report()
-    if log:
-        log.write(csv_text([("line", "column", "value", "cause")]))
     with _progress_bar() as show:
         for chunk in source.chunks():
             _send(client, chunk.rejected_opt_outs)
             result = _send(client, chunk.contacts, segment=segment, trigger=trigger and not chunk.is_opt_outs)
             rejections = source.rejections(chunk, result)
             report.add(result, rejections)
-            if log:
-                log.write(csv_text(map(_cells, rejections)))
+            log(rejections)
             show(chunk)
     return report
 
@@ -125,7 +116,7 @@ def _show_preview(preview: "Preview") -> None:
     print_table(
         ("Line", "Contact"), ((row.line, dumps(row.contact)) for row in preview.rows), "No row can be imported."
     )
-    _show_rejections(preview.rejections)
+    show_rejections(preview.rejections)
     say("\nNothing was stored.")
 
 
@@ -134,15 +125,4 @@ def _show_report(report: "Report", log: Path | None) -> None:
     say(f"{counts}, {report.rejected:,} rejected.")
     if report.opt_outs_kept:
         say(f"Marked as subscribed in the file, but left opted out: {report.opt_outs_kept:,}.")
-    _show_rejections(report.rejections[:_SHOWN_REJECTIONS])
-    if report.rejected > _SHOWN_REJECTIONS:
-        say(f"All rejected rows are in {log}." if log else "To get all rejected rows, add: --rejected FILE")
-
-
-def _show_rejections(rejections: list["RejectedRow"]) -> None:
-    for row in rejections:
-        say(f"Line {row.line}{f', {row.column}' if row.column else ''}: {row.value!r} is rejected. {row.cause}")
-
-
-def _cells(row: "RejectedRow") -> tuple[str, ...]:
-    return str(row.line), row.column or "", row.value, row.cause
+    show_first_rejections(report, log)

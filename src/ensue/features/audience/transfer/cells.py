@@ -14,6 +14,9 @@ _FORMULA = r"(?=['\"\s]*+[=+\-@\uff1d\uff0b\uff0d\uff20])"
 _NEEDS_GUARD = re.compile(rf"(?:^|(?<=[;\t\r\n])){_FORMULA}|^(?=[\t\r\n])")
 _GUARD = re.compile(rf"(?:^|(?<=[;\t\r\n]))'{_FORMULA}|^'(?=[\t\r\n])")
 _SEPARATOR = re.compile(r"[,;|\n]")
+_WRAPPED_ADDRESS = re.compile(r"[^<>@]*<([^<>]+)>|mailto:(.+)", re.IGNORECASE)
+_INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u202a\u202c\u202d\u2060\ufeff"))
+_DASHES = dict.fromkeys(map(ord, "\u2010\u2011\u2012\u2013\u2212"), "-")
 
 
 def guarded(text: str) -> str:
@@ -42,6 +45,17 @@ def read_list(text: str) -> list[str]:
         return names
     names = [name.strip() for name in _SEPARATOR.split(text)]
     return [name.strip('"') if name[0] == '"' else name for name in names if name]
+
+
+def read_address(text: str) -> str:
+    """Without what comes along when it is copied from a mail program or a web page."""
+    text = text if text.isascii() else text.translate(_INVISIBLE)
+    wrapped = _WRAPPED_ADDRESS.fullmatch(text)
+    return wrapped[1] or wrapped[2] if wrapped else text
+
+
+def read_phone(text: str) -> str:
+    return text if text.isascii() else text.translate(_INVISIBLE | _DASHES)
 
 
 def read_json(text: str) -> Any:

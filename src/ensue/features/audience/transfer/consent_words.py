@@ -5,15 +5,15 @@ from functools import lru_cache
 
 from ensue.core.errors import Invalid
 
-_YES = ("true", "t", "yes", "y", "1", "1.0", "x", "✓", "✔", "ja", "oui", "si", "sí", "wahr", "vrai", "verdadero")
-_NO = ("false", "f", "no", "n", "0", "0.0", "nein", "non", "falsch", "faux", "falso")
+YES = ("true", "t", "yes", "y", "1", "1.0", "x", "✓", "✔", "ja", "oui", "si", "sí", "wahr", "vrai", "verdadero")
+NO = ("false", "f", "no", "n", "0", "0.0", "nein", "non", "falsch", "faux", "falso")
 _OUT = ("unsubscribed", "unsubscribe", "unsub", "optout", "optedout", "donotemail", "donotcontact", "suppressed")
 _NOT_TO_MAIL = ("cleaned", "bounced", "complained", "notsubscribed", "nonsubscribed", "neversubscribed")
 _STATES = dict.fromkeys(_OUT + _NOT_TO_MAIL, True) | dict.fromkeys(("subscribed", "optin", "optedin"), False)
 _MEANINGS = {
-    "unsubscribed": _STATES | dict.fromkeys(_YES, True) | dict.fromkeys(_NO, False),
+    "unsubscribed": _STATES | dict.fromkeys(YES, True) | dict.fromkeys(NO, False),
     # A cross may tick the box or strike it out.
-    "subscribed": _STATES | {word: False for word in _YES if word != "x"} | dict.fromkeys(_NO, True),
+    "subscribed": _STATES | {word: False for word in YES if word != "x"} | dict.fromkeys(NO, True),
     "status": _STATES | {"active": False},
     "unsubscribed_at": _STATES,
 }

@@ -9,8 +9,7 @@ from itertools import islice
 from typing import TextIO
 
 from ensue.core.errors import Invalid
-from ensue.features.audience.transfer.headings import Headings
-from ensue.features.audience.transfer.sheet import HEADER_WITHIN, Row, Sheet, likeliest_header, no_header
+from ensue.features.audience.transfer.sheet import HEADER_WITHIN, Row, Sheet, Wanted, likeliest_header
 
 _DELIMITERS = ",;\t|"
 _SEPARATOR_LINE = re.compile(r'\ufeff?"?sep=([^"\r\n])', re.IGNORECASE)
@@ -22,7 +21,7 @@ class _NotCsv(Invalid):
     pass
 
 
-def read_csv(text: TextIO, size: int, headings: Headings) -> Sheet:
+def read_csv(text: TextIO, size: int, headings: Wanted) -> Sheet:
     first_line = next(_Lines(text), "")
     if not first_line:
         raise Invalid("The file is empty.")
@@ -32,7 +31,7 @@ def read_csv(text: TextIO, size: int, headings: Headings) -> Sheet:
         if found := likeliest_header(_first_rows(text, delimiter), headings):
             candidates.append((found, delimiter))
     if not candidates:
-        raise no_header()
+        raise Invalid(headings.if_no_header)
     (_, (line, header)), delimiter = max(candidates, key=lambda candidate: candidate[0][0])
     return Sheet(header, line, partial(_rows, text, delimiter, line), lambda: text.buffer.tell() / size)
 

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from msgspec import Struct
 
@@ -53,18 +53,18 @@ class Column(Struct):
 
 
 class Headings:
+    plural = "contacts"
+    if_no_header = (
+        "The file needs a header row with a column for the email or the phone. "
+        "If it has one under another name, map it, such as 'Contact=email'."
+    )
+
     def __init__(self, mapping: Sequence[str] = ()) -> None:
         """Each entry of `mapping` is HEADING=FIELD."""
         self._chosen: dict[str, str] = {}
         for entry in mapping:
-            heading, sign, target = (part.strip() for part in entry.rpartition("="))
-            if not sign or not heading:
-                raise Invalid(f"A mapping is written COLUMN=FIELD, such as Contact=email, not {describe(entry)}.")
-            target = "account_id" if target == "account" else target
-            if target not in _CHOICES and not (target.startswith(PROPERTY) and target != PROPERTY):
-                hint = suggest(target[:100], _CHOICES) or f" Choose from {', '.join(_CHOICES)}."
-                raise Invalid(f"A column cannot go to {describe(target)}.{hint} A property is properties.NAME.")
-            self._chosen[heading.casefold()] = target
+            heading, target = read_mapping(re.sub(r"=\s*account\s*$", "=account_id", entry), _CHOICES)
+            self._chosen[heading] = target
 
     def likeness(self, cells: Sequence[str]) -> int:
         """How many fields a row names. It is 0 for a row that cannot be the header."""
@@ -72,8 +72,7 @@ class Headings:
         return len(targets & _SPELLINGS.keys()) if targets & {"email", "phone"} else 0
 
     def columns(self, header: Sequence[str]) -> list[Column]:
-        for missing in self._chosen.keys() - {cell.casefold() for cell in header}:
-            raise Invalid(f"The file has no column {describe(missing)}.{suggest(missing[:100], header)}")
+        require_columns(self._chosen, header)
         columns = []
         taken = dict.fromkeys(self._chosen.values(), "")
         for number, heading in enumerate(header, 1):
@@ -81,29 +80,49 @@ class Headings:
             if target == "property":
                 target = PROPERTY + (unguarded(heading) or f"column_{number}")
             columns.append(Column(heading, target))
-            taken.setdefault(target, _plain(heading))
+            taken.setdefault(target, plain(heading))
         self._refuse_doubts(columns)
         return columns
 
     def _refuse_doubts(self, columns: list[Column]) -> None:
-        first: dict[str, int] = {}
-        for number, column in enumerate(columns, 1):
-            if column.target not in _REPEATABLE and first.setdefault(column.target, number) != number:
-                raise Invalid(
-                    f"Columns {first[column.target]} and {number} ({describe(column.heading)}) both go to "
-                    f"{describe(column.target)}. Rename or remove one."
-                )
+        refuse_repeats(columns, _REPEATABLE)
         for heading in (column.heading for column in columns if column.target not in consent_words.TARGETS):
             is_settled = heading.casefold() in self._chosen or heading.startswith(PROPERTY)
-            if not is_settled and _HINTS_AT_OPT_OUT.search(_plain(heading)):
+            if not is_settled and _HINTS_AT_OPT_OUT.search(plain(heading)):
                 raise Invalid(
                     f"The column {describe(heading)} may hold opt-outs. Say what it is with a mapping: "
                     f"'{heading}=unsubscribed' or '{heading}=property'."
                 )
 
 
+def read_mapping(entry: str, choices: Sequence[str]) -> tuple[str, str]:
+    """The heading, case-folded, and its target."""
+    heading, sign, target = (part.strip() for part in entry.rpartition("="))
+    if not sign or not heading:
+        raise Invalid(f"A mapping is written COLUMN=FIELD, such as Contact=email, not {describe(entry)}.")
+    if target not in choices and not (target.startswith(PROPERTY) and target != PROPERTY):
+        hint = suggest(target[:100], choices) or f" Choose from {', '.join(choices)}."
+        raise Invalid(f"A column cannot go to {describe(target)}.{hint} A property is properties.NAME.")
+    return heading.casefold(), target
+
+
+def require_columns(mapped: Collection[str], header: Sequence[str]) -> None:
+    for missing in set(mapped) - {cell.casefold() for cell in header}:
+        raise Invalid(f"The file has no column {describe(missing)}.{suggest(missing[:100], header)}")
+
+
+def refuse_repeats(columns: Sequence[Column], repeatable: Collection[str]) -> None:
+    first: dict[str, int] = {}
+    for number, column in enumerate(columns, 1):
+        if column.target not in repeatable and first.setdefault(column.target, number) != number:
+            raise Invalid(
+                f"Columns {first[column.target]} and {number} ({describe(column.heading)}) both go to "
+                f"{describe(column.target)}. Rename or remove one."
+            )
+
+
 def known_target(heading: str) -> str | None:
-    found = _KNOWN.fullmatch(_plain(heading)) if len(heading) < 60 else None
+    found = _KNOWN.fullmatch(plain(heading)) if len(heading) < 60 else None
     return found.lastgroup if found else None
 
 
@@ -118,9 +137,9 @@ def _unmapped_target(heading: str, taken: Mapping[str, str]) -> str:
         return heading
     target = known_target(heading)
     # "Mobile" after "Phone" is a property, while a second "Phone" is refused.
-    is_second = target not in _REPEATABLE and target in taken and taken[target or ""] != _plain(heading)
+    is_second = target not in _REPEATABLE and target in taken and taken[target or ""] != plain(heading)
     return "property" if target is None or is_second else target
 
 
-def _plain(heading: str) -> str:
+def plain(heading: str) -> str:
     return _NOT_A_LETTER.sub("", unicodedata.normalize("NFKD", heading).lower())

@@ -1,6 +1,5 @@
 """A CSV or XLSX file as batches of contacts, opt-outs first. The command and the upload route both read through it."""
 
-import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
@@ -11,21 +10,23 @@ from msgspec import Struct
 from ensue.catalog.fields import describe
 from ensue.core.errors import Invalid
 from ensue.features.audience.transfer import consent_words
-from ensue.features.audience.transfer.cells import read_json, read_list, unguarded
-from ensue.features.audience.transfer.csv_file import read_csv
+from ensue.features.audience.transfer.cells import read_address, read_json, read_list, read_phone, unguarded
 from ensue.features.audience.transfer.headings import ALL_PROPERTIES, AS_JSON, IGNORE, LISTS, PROPERTY, Column, Headings
-from ensue.features.audience.transfer.results import MAX_BATCH_ROWS, BulkResult, RejectedRow, Rejection
-from ensue.features.audience.transfer.sheet import Row, Sheet, check_size
-from ensue.features.audience.transfer.xlsx_file import read_xlsx
+from ensue.features.audience.transfer.opening import open_sheet
+from ensue.features.audience.transfer.results import (
+    MAX_BATCH_ROWS,
+    SHOWN_CHARACTERS,
+    BulkResult,
+    RejectedRow,
+    Rejection,
+    rejected_row,
+)
+from ensue.features.audience.transfer.sheet import TOO_WIDE, Row
 from ensue.language.jsoncodec import dumps
 
 PREVIEW_ROWS = 10
 MAX_DOUBTFUL = 10_000
 _BATCH_CHARACTERS = 1024 * 1024  # with one more row, and four bytes to a character, it still fits a request
-_SHOWN_CHARACTERS = 200
-_WRAPPED_ADDRESS = re.compile(r"[^<>@]*<([^<>]+)>|mailto:(.+)", re.IGNORECASE)
-_INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u202a\u202c\u202d\u2060\ufeff"))
-_DASHES = dict.fromkeys(map(ord, "\u2010\u2011\u2012\u2013\u2212"), "-")
 
 
 class Entry(Struct):
@@ -67,7 +68,7 @@ class ContactFile:
         self, file: BinaryIO, *, mapping: Sequence[str] = (), encoding: str = "utf-8", sheet: str | None = None
     ) -> None:
         headings = Headings(mapping)
-        self._sheet = _open(file, headings, encoding, sheet)
+        self._sheet = open_sheet(file, headings, encoding, sheet)
         self.columns = headings.columns(self._sheet.header)
         self._consent = [(at, c) for at, c in enumerate(self.columns) if c.target in consent_words.TARGETS]
         self._others = [
@@ -104,10 +105,7 @@ class ContactFile:
         return sorted(found, key=lambda row: row.line)
 
     def _rows(self) -> Iterator[Row]:
-        header, width = self._sheet.header, len(self.columns)
-        for line, cells in self._sheet.rows():
-            if line > self._sheet.header_line and cells[:width] != header:
-                yield line, cells + [""] * (width - len(cells))
+        return ((line, list(map(str, cells))) for line, cells in self._sheet.body())
 
     def _opt_outs(self) -> Iterator[Entry | None]:
         """None for any other row, so that progress shows even where nobody opts out."""
@@ -147,15 +145,14 @@ class ContactFile:
 
     def _doubt(self, line: int, cells: list[str]) -> RejectedRow | None:
         if extra := next(filter(None, cells[len(self.columns) :]), None):
-            cause = "The row has more cells than the header. Put quotes around a value that holds the separator."
-            return _rejected(line, None, extra, cause)
+            return rejected_row(line, None, extra, TOO_WIDE)
         for at, column in self._consent:
             try:
                 if cells[at]:
                     consent_words.has_opted_out(column.target, cells[at])
             except Invalid as error:
                 fix = f"If the column means something else, map it: '{column.heading}=property'."
-                return _rejected(line, column.heading, cells[at], f"{error} {fix}")
+                return rejected_row(line, column.heading, cells[at], f"{error} {fix}")
         return None
 
     def _entry(self, line: int, cells: list[str]) -> Entry:
@@ -166,13 +163,13 @@ class ContactFile:
             handle = self._handle(cells)
             if handle and handle in self._doubtful:
                 cause = f"Line {self._doubtful[handle]} leaves open whether this person has opted out."
-                rejection = _rejected(line, None, handle, cause)
+                rejection = rejected_row(line, None, handle, cause)
         for at, column in self._others:
             if cells[at]:
                 try:
                     _put(contact, column.target, unguarded(cells[at]))
                 except Invalid as error:
-                    rejection = rejection or _rejected(line, column.heading, cells[at], str(error))
+                    rejection = rejection or rejected_row(line, column.heading, cells[at], str(error))
         if rejection:
             handles = {name: contact[name] for name in ("email", "phone") if name in contact}
             return Entry(line, cells, handles | {"unsubscribed": True} if opts_out else None, rejection)
@@ -182,30 +179,13 @@ class ContactFile:
 
     def _handle(self, cells: list[str]) -> str:
         email, phone = (cells[self._position[name]] if name in self._position else "" for name in ("email", "phone"))
-        return (_address(unguarded(email)).lower() or re.sub(r"\D", "", phone))[:_SHOWN_CHARACTERS]
+        return (read_address(unguarded(email)).lower() or re.sub(r"\D", "", phone))[:SHOWN_CHARACTERS]
 
     def _placed(self, entry: Entry, rejection: Rejection) -> RejectedRow:
         at = self._position.get(rejection.field or "")
         if at is None:
-            return _rejected(entry.line, None, ", ".join(filter(None, entry.cells)), rejection.cause)
-        return _rejected(entry.line, self.columns[at].heading, entry.cells[at], rejection.cause)
-
-
-def _open(file: BinaryIO, headings: Headings, encoding: str, sheet: str | None) -> Sheet:
-    if not file.seekable():
-        raise Invalid("The file is read twice, so it cannot be a pipe. Save it first.")
-    check_size(size := file.seek(0, io.SEEK_END))
-    file.seek(0)
-    signature = file.read(4)
-    if signature == b"PK\x03\x04":
-        return read_xlsx(file, sheet, headings)
-    if signature == b"\xd0\xcf\x11\xe0":
-        raise Invalid("The file is an old XLS workbook, or has a password. Save it as XLSX or CSV, without one.")
-    try:
-        text = io.TextIOWrapper(file, encoding, newline="")
-    except (LookupError, ValueError):
-        raise Invalid(f"{describe(encoding)} is not a known encoding.") from None
-    return read_csv(text, size, headings)
+            return rejected_row(entry.line, None, ", ".join(filter(None, entry.cells)), rejection.cause)
+        return rejected_row(entry.line, self.columns[at].heading, entry.cells[at], rejection.cause)
 
 
 def _put(contact: dict[str, Any], target: str, text: str) -> None:
@@ -214,9 +194,9 @@ def _put(contact: dict[str, Any], target: str, text: str) -> None:
         value = read_json(text) if name.endswith(AS_JSON) else text
         contact.setdefault("properties", {})[name.removesuffix(AS_JSON)] = value
     elif target == "email":
-        contact[target] = _address(text)
+        contact[target] = read_address(text)
     elif target == "phone":
-        contact[target] = text if text.isascii() else text.translate(_INVISIBLE | _DASHES)
+        contact[target] = read_phone(text)
     elif target in LISTS:
         contact.setdefault(target, []).extend(read_list(text))
     elif target == ALL_PROPERTIES:
@@ -225,14 +205,3 @@ def _put(contact: dict[str, Any], target: str, text: str) -> None:
         contact.setdefault("properties", {}).update(properties)
     else:
         contact[target] = text
-
-
-def _address(text: str) -> str:
-    """Without what comes along when it is copied from a mail program or a web page."""
-    text = text if text.isascii() else text.translate(_INVISIBLE)
-    wrapped = _WRAPPED_ADDRESS.fullmatch(text)
-    return wrapped[1] or wrapped[2] if wrapped else text
-
-
-def _rejected(line: int, column: str | None, value: str, cause: str) -> RejectedRow:
-    return RejectedRow(line, column, value[:_SHOWN_CHARACTERS], cause)

@@ -5,6 +5,7 @@ from msgspec import Struct
 MAX_BATCH_ROWS = 1000
 MAX_BATCH_BYTES = 10 * 1024 * 1024
 LISTED_REJECTIONS = 1000
+SHOWN_CHARACTERS = 200
 
 
 class Rejection(Struct):
@@ -26,6 +27,10 @@ class RejectedRow(Struct):
     column: str | None
     value: str
     cause: str
+
+
+def rejected_row(line: int, column: str | None, value: str, cause: str) -> RejectedRow:
+    return RejectedRow(line, column, value[:SHOWN_CHARACTERS], cause)
 
 
 class Report(Struct):

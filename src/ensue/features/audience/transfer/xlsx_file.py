@@ -13,8 +13,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Cell
 
 from ensue.catalog.fields import describe
 from ensue.core.errors import Invalid, TooLarge
-from ensue.features.audience.transfer.headings import Headings
-from ensue.features.audience.transfer.sheet import HEADER_WITHIN, Row, Sheet, likeliest_header, no_header
+from ensue.features.audience.transfer.sheet import HEADER_WITHIN, Numeral, Row, Sheet, Wanted, likeliest_header
 
 MAX_UNPACKED_BYTES = 500 * 1024 * 1024
 MAX_CELLS = 20_000_000
@@ -22,7 +21,7 @@ _FILLED_CELL = re.compile(rb"""\sr\s*=\s*["']([A-Za-z]{1,9})(\d{1,12})["'](?![^<
 _BLOCK = 1024 * 1024
 
 
-def read_xlsx(file: BinaryIO, name: str | None, headings: Headings) -> Sheet:
+def read_xlsx(file: BinaryIO, name: str | None, headings: Wanted) -> Sheet:
     try:
         _check_extent(file)
         file.seek(0)
@@ -34,11 +33,12 @@ def read_xlsx(file: BinaryIO, name: str | None, headings: Headings) -> Sheet:
                     line, header = best[1]
                     found[title] = Sheet(header, line, grid.rows, grid.share_read)
                 if len(found) > 1:
-                    raise Invalid(f"The sheets {' and '.join(map(describe, found))} both hold contacts. Name one.")
+                    titles = " and ".join(map(describe, found))
+                    raise Invalid(f"The sheets {titles} both hold {headings.plural}. Name one.")
     except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
         raise Invalid(f"The file cannot be read as an XLSX workbook: {error}") from None
     if not found:
-        raise no_header()
+        raise Invalid(headings.if_no_header)
     return found.popitem()[1]
 
 
@@ -102,7 +102,7 @@ def _text(value: object) -> str:
         return "true" if value else "false"
     if isinstance(value, float):
         # A spreadsheet shows 15 digits; those after them are the noise of binary fractions.
-        return format(Decimal(repr(value) if value.is_integer() else f"{value:.15g}").normalize(), "f")
+        return Numeral(format(Decimal(repr(value) if value.is_integer() else f"{value:.15g}").normalize(), "f"))
     if isinstance(value, CellError):
         return value.value
     return value.isoformat() if isinstance(value, date | time) else str(value)

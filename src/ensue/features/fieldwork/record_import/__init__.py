@@ -1,0 +1,1 @@
+"""Records of any kind from a CSV or XLSX file."""
