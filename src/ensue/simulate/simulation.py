@@ -18,6 +18,7 @@ from ensue.core import arrivals, connections, subjects, workspaces
 from ensue.core.access import Actor
 from ensue.core.errors import Invalid, Refused
 from ensue.core.events import check_size, parse_batch, parse_event
+from ensue.core.identity_tables import Person
 from ensue.definition.compiler import compile_document
 from ensue.definition.source import Source
 from ensue.engine.clock import VirtualClock
@@ -81,9 +82,12 @@ class Simulation:
         scenario = self._scenario
         try:
             timeline = [timeline_item(item, self._moves) for item in parts(scenario.at("timeline"))]
-            await self._write(workspaces.update_workspace, None, scenario.value.get("timezone"))
+            await self._write(
+                workspaces.update_workspace, None, *map(scenario.value.get, ("timezone", "phone_country"))
+            )
             await self._move(self._connections, scenario.at("connections"))
             await self._write(_add_test_billing, self._engine.services)
+            await self._write(_add_owner)
             for contact in parts(scenario.at("contacts")):
                 await self._move(self._contact, contact)
             for name in ("record", *CATALOG.scenario_items):
@@ -192,6 +196,11 @@ def _add_test_billing(tx: Transaction, actor: Actor, services: Services) -> None
     """So that an automation that charges can be tried. A live connection that the scenario names comes first."""
     if not connections.of_kinds(tx, actor.workspace_id, (SANDBOX,)):
         connections.save(tx, actor, services.keyring, CATALOG, SANDBOX, SANDBOX, {})
+
+
+def _add_owner(tx: Transaction, actor: Actor) -> None:
+    """So that `notify_staff` has someone to write to. No password matches this one."""
+    tx.insert([Person(actor.workspace_id, "owner", "owner@example.com", None, "owner", None, "-", tx.now)])
 
 
 def _object(item: Source) -> dict[str, Any]:
