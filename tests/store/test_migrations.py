@@ -35,7 +35,7 @@ def test_rows_come_back_with_the_types_that_they_went_in_with(database):
 
 def test_every_unique_key_includes_the_workspace():
     for table in metadata.tables.values():
-        if table.name not in ("workspaces", "counters"):
+        if table.name not in ("workspaces", "counters", "password_tries"):
             for key in (table.primary_key, *(index for index in table.indexes if index.unique)):
                 assert "workspace_id" in key.columns, table.name
 

@@ -43,7 +43,7 @@ def entry(at: int, actor: Actor, operation: str, targets: Mapping[str, str], via
     return AuditEntry(actor.workspace_id, new_id("audit"), at, actor.name, label, via, operation, dumps(dict(targets)))
 
 
-def record(tx: Transaction, actor: Actor, operation: str, **targets: str) -> None:
+def record(tx: Transaction, actor: Actor, operation: str, /, **targets: str) -> None:
     """For what no guarded route does, such as a sign-in. The targets must be Ensue's own ids."""
     tx.insert([entry(tx.now, actor, operation, targets)])
 
