@@ -1,5 +1,8 @@
 """`ensue`."""
 
+import io
+import sys
+
 import typer
 
 from ensue.cli import (
@@ -55,4 +58,6 @@ for commands in (
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name that the terminal cannot show must not end a command
     app()

@@ -9,11 +9,15 @@ steps:
           type: condition
           config: {condition: contact.phone != nil}
           then:
-            - key: text
-              type: send_sms
-              on_error: continue
-              config:
-                body: Thanks for contacting Acme Home Services. We will call you shortly. Reply STOP to opt out.
+            - key: did_not_call  # a caller has been spoken to, or has had the missed-call text
+              type: condition
+              config: {condition: 'lead.source != "call"'}
+              then:
+                - key: text
+                  type: send_sms
+                  on_error: continue
+                  config:
+                    body: Thanks for contacting Acme Home Services. We will call you shortly. Reply STOP to opt out.
           else:
             - key: mail
               type: send_email
