@@ -4,6 +4,7 @@ from contextlib import contextmanager
 
 import pytest
 
+from ensue.resend.automations import SENDER_NAME
 from ensue.store.scope import OutOfScope
 from ensue.store.tables import Automation
 from tests.support.steps import RECEIVER, call, delay, mail, schedule, step, trigger, wait
@@ -140,7 +141,8 @@ async def test_applying_checks_the_location(world, acting):
     assert "cannot move" in await refusal(409, location="south")
     with acting("south"):
         assert "must be among yours: south" in await refusal(403)
-        assert "is taken" in await refusal(409, location="south")
+        for name in ("flow", "general", SENDER_NAME):
+            assert "is taken" in await refusal(409, name=name, location="south")
 
 
 async def test_with_a_live_billing_system_a_location_invents_no_ids(world, acting):

@@ -25,6 +25,8 @@ from ensue.store.scope import of_location
 from ensue.store.tables import Automation, EventShape, Version
 from ensue.store.transaction import Transaction
 
+_BUILT_IN = ("resend.emails",)  # applied for the whole workspace on first use, so no location may take the name
+
 
 class Applied(Struct):
     automation: Automation
@@ -123,7 +125,8 @@ def _check_location(
     if location_id is not None:
         records.find(tx, actor.workspace_id, "location", location_id)
     key = actor.workspace_id, name
-    if tx.hides(Automation, [key], ("workspace_id", "name")) or tx.hides(Automation, [key]):
+    is_hidden = tx.hides(Automation, [key], ("workspace_id", "name")) or tx.hides(Automation, [key])
+    if is_hidden or (location_id and name in _BUILT_IN):
         raise WrongState(f"The name '{name}' is taken elsewhere in the workspace. Choose another.")
     if automation and automation.location_id != location_id:  # its versions and its runs would go along
         owner = f"the location '{automation.location_id}'" if automation.location_id else "the whole workspace"

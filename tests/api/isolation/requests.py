@@ -58,8 +58,7 @@ class Walk:
     def _urls(self, path, schemas):
         if "/records/{kind}" in path:
             kinds = ("account", "contact", "location", *self.catalog.records)
-            paths = [path.format(kind=kind, record_id=self.ids[f"{kind}s"][0]) for kind in kinds]
-            return paths
+            return [path.format(kind=kind, record_id=self.ids[f"{kind}s"][0]) for kind in kinds]
         segments, choices = path.split("/"), []
         for before, segment in zip(["", *segments], segments, strict=False):
             name = segment.strip("{}")

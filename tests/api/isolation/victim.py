@@ -47,7 +47,7 @@ async def _records(world, ids):
         names = {field.name for field in kind.fields}
         fields = {f.name: sample(f, _SAMPLES) for f in kind.fields if f.required or f.name == "accountId"}
         fields |= {"contactId": "north-contact"} if "contactId" in names else {}
-        fields |= {name: MARKER for name in names & {"number", "name", "title", "body", "description"}}
+        fields |= dict.fromkeys(names & {"number", "name", "title", "body", "description", "text"}, MARKER)
         fields |= {"status": "overdue", "dueDate": "2027-02-01"} if kind.name == "invoice" else {}
         fields |= NOTE if "properties" in names else {}
         # Not through the API, which refuses the kinds that only Ensue writes.
