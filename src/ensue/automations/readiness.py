@@ -1,5 +1,6 @@
 """Why an automation cannot be turned on."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
@@ -18,7 +19,7 @@ from ensue.store.transaction import Transaction
 def check(tx: Transaction, services: Services, workspace_id: int, plan: Plan) -> None:
     """Refuse with every reason, those in the automations that it calls included."""
     plans, reasons, steps = {plan.name: plan}, list[str](), list[tuple[str, Step, dict[str, Any]]]()
-    unchecked = [plan]
+    unchecked, uncallable = [plan], defaultdict[str, list[str]](list)
     while unchecked:
         current = unchecked.pop()
         for step in current.steps.values():
@@ -28,12 +29,13 @@ def check(tx: Transaction, services: Services, workspace_id: int, plan: Plan) ->
             called = [step.on_error.subroutine, constants.get("automation") if isinstance(step, Call) else None]
             for name in (name for name in called if name and name not in plans):
                 if (other := _active_plan(tx, services.catalog, workspace_id, name)) is None:
-                    reasons.append(f"{where}: there is no active automation named '{name}' to call")
+                    uncallable[where].append(f"there is no active automation named '{name}' to call")
                 else:
                     unchecked.append(plans.setdefault(name, other))
     actions = [step.action for _, step, _ in steps if isinstance(step, ActionStep)]
     for where, step, constants in steps:
-        reasons += (f"{where}: {reason}" for reason in _against(tx, services, workspace_id, step, constants, actions))
+        against = *_against(tx, services, workspace_id, step, constants, actions), *uncallable[where]
+        reasons += (f"{where}: {reason}" for reason in against)
     if reasons:
         raise WrongState("\n".join([f"'{plan.name}' cannot be on:", *reasons]))
 
