@@ -7,7 +7,20 @@ from typing import Any
 from fastapi import FastAPI, Request, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from ensue.api import account, admin, automations, connections, events, health, joining, ledger, people, records, runs
+from ensue.api import (
+    account,
+    admin,
+    automations,
+    connections,
+    events,
+    health,
+    joining,
+    ledger,
+    moving,
+    people,
+    records,
+    runs,
+)
 from ensue.api.openapi import describe
 from ensue.api.problems import EXPECTED, problem_response, resend_response
 from ensue.assembly.features import ROUTERS
@@ -43,7 +56,7 @@ def create_app(engine: Engine) -> FastAPI:
         return with_failures(describe(app, routers))
 
     routers: list[Router] = list(map(resolve, ROUTERS))  # first, since a record's path would swallow theirs
-    routers += [module.router for module in (events, automations, runs, connections, records, ledger, admin)]
+    routers += [module.router for module in (events, automations, moving, runs, connections, records, ledger, admin)]
     routers += [account.router, people.router, joining.router]
     routers += [meta, *resend.ROUTERS]
     for router in routers:

@@ -40,6 +40,7 @@ class RunView(Struct):
     unknown_outcomes: int
     tasks: int
     test: bool
+    moved_from: list[int]  # the versions that it was on before
 
 
 class AttemptView(Struct):
@@ -151,6 +152,7 @@ def _view(row: RunRow, names: dict[str, str], is_withheld: bool) -> RunView:
         run.unknown,
         run.tasks,
         bool(run.test),
+        [move.version for move in run.moves],
     )
 
 

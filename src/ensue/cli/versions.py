@@ -9,6 +9,7 @@ from ensue.cli.output import AsJson, print_json, print_table, say
 from ensue.cli.wording import brief
 
 commands = typer.Typer()
+_MOVE_PATIENCE_S = 3600
 _PANEL = "Versions and usage"
 
 
@@ -78,3 +79,22 @@ def splits(name: str, as_json: AsJson = False) -> None:
     rows = ((v["step"], v["variant"], v["subjects"], v["converted"], f"{v['rate']:.1%}") for v in found["data"])
     headings = "Step", "Variant", "Subjects", "Converted", "Rate"
     print_json(found) if as_json else print_table(headings, rows, "No run has reached a split.")
+
+
+@commands.command(rich_help_panel=_PANEL)
+def move(
+    name: str,
+    yes: Annotated[bool, typer.Option("--yes", help="Move them. Without it, only say what would.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Move waiting runs to the active version."""
+    with connected(_MOVE_PATIENCE_S) as client:
+        report = client.move_runs(name, preview=not yes)
+    if as_json:
+        print_json(report)
+        return
+    say(f"{report['movable']:,} {'moved' if yes else 'can move'} to version {report['version']}")
+    for group in report["staying"]:
+        say(f"{group['count']:,} {group['reason']}, such as {group['examples'][0]}")
+    if report["movable"] and not yes:
+        say(f"To move them: ensue move {name} --yes")

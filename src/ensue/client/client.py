@@ -64,6 +64,10 @@ class Client(Connection):
     def turn_off(self, automation: str) -> Json:
         return self._call("POST", f"/automations/{segment(automation)}/off")
 
+    def move_runs(self, automation: str, *, preview: bool = True) -> Json:
+        """Move live runs to the active version, or only say how many could."""
+        return self._call("GET" if preview else "POST", f"/automations/{segment(automation)}/move")
+
     def runs(
         self,
         *,

@@ -35,6 +35,10 @@ def diff(before: dict[str, Any], after: dict[str, Any]) -> list[Change]:
     return changes
 
 
+def steps_by_key(document: dict[str, Any]) -> dict[str, Any]:
+    return _flattened(document)[0]
+
+
 def _flattened(document: dict[str, Any]) -> tuple[dict[str, Any], dict[str, tuple[str, list[str]]]]:
     """By key: each step without its nested steps; and the list that it is in, with the keys above it there."""
     steps, places = {}, {}

@@ -11,7 +11,7 @@ from ensue.engine.usage import Allowance
 from ensue.engine.workset import OpenRun, Workset, run_of, strand_of
 from ensue.machine import messages
 from ensue.machine.advance import advance
-from ensue.machine.messages import Command, Completed, Elapsed, ExitCandidate, Halt, Replay, Signal, Start
+from ensue.machine.messages import Command, Completed, Elapsed, ExitCandidate, Halt, Moved, Replay, Signal, Start
 from ensue.machine.state import Run, Strand
 from ensue.store.ids import next_rank
 from ensue.store.scope import of_location
@@ -54,7 +54,7 @@ class Driver:
             self.tx.scope = outer
         self._spent[root] += now() - started
         header = run.state.run
-        if header.place == "line" and not header.busy and not isinstance(signal, Start | ExitCandidate):
+        if header.place == "line" and not header.busy and not isinstance(signal, Start | ExitCandidate | Moved):
             self._give_up_place(run)  # the next delivery need not wait out this one's delays
 
     def drive(self) -> None:

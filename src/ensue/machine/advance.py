@@ -14,6 +14,7 @@ from ensue.machine.messages import (
     ExitCandidate,
     Failed,
     Halt,
+    Moved,
     Replay,
     Signal,
     Start,
@@ -45,6 +46,11 @@ def advance(plan: Plan, state: RunState, signal: Signal, now: int, may_go_on: Ca
         case Replay():
             replay.reopen(state.run)
             _set_out(turn, Mark(now, state.run.origin.seq))
+        case Moved():
+            state.run.moves.append(signal.move)
+            state.run.replays += 1
+            state.run.private, state.run.exits = state.run.private or not plan.stores_data, []
+            exits.watch(turn)
         case Halt():
             turn.finish("halted", reason=signal.reason)
         case Abort():

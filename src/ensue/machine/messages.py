@@ -5,7 +5,7 @@ from typing import Any
 from msgspec import Struct
 
 from ensue.catalog.declarations import Action
-from ensue.machine.state import Mark, Place, StepStatus, Strand, Waiting, Watch
+from ensue.machine.state import Mark, Move, Place, StepStatus, Strand, Waiting, Watch
 
 
 class Occurrence(Struct, frozen=True):
@@ -26,6 +26,12 @@ class Start(Struct, frozen=True):
 
 class Replay(Struct, frozen=True):
     """Walk an ended run again from its start. Steps that were done are not done again."""
+
+
+class Moved(Struct, frozen=True):
+    """The plan is now another version's. From here on, a step that was done is passed by its record."""
+
+    move: Move
 
 
 class Halt(Struct, frozen=True):
@@ -84,7 +90,7 @@ class Resumed(Struct, frozen=True):
 
 
 StrandSignal = Elapsed | Arrived | Completed | Failed | Postponed | Resumed
-Signal = Start | Replay | Halt | Abort | ExitCandidate | StrandSignal
+Signal = Start | Replay | Moved | Halt | Abort | ExitCandidate | StrandSignal
 
 
 class Sleep(Struct, frozen=True):

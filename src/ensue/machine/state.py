@@ -98,6 +98,14 @@ class Trial(Struct, omit_defaults=True):
     contact: dict[str, Any] | None = None  # a subject that is not stored
 
 
+class Move(Struct, frozen=True):
+    """A person moved the run on from this version."""
+
+    version: int
+    at: int
+    by: str
+
+
 class Run(Struct, omit_defaults=True):
     origin: Mark
     trigger: str | None = None
@@ -115,6 +123,7 @@ class Run(Struct, omit_defaults=True):
     test: Trial | None = None
     private: bool = False  # its data is not kept once it has ended
     replays: int = 0  # how often it has been walked again from the start, reusing the steps that were done
+    moves: list[Move] = []
     tasks: int = 0
     unknown: int = 0  # effects whose outcome nobody knows
     unseen: int = 0  # those, here or in a run that it called or was called by, that no person has looked at

@@ -1,0 +1,62 @@
+import pytest
+
+from tests.support.steps import call, delay, each, mail, step, trigger, wait
+
+PAUSE, ANA = delay("pause", "2 days"), {"email": "ana@example.com"}
+
+
+async def move(world, method="POST"):
+    report = await world.api(method, "/automations/flow/move")
+    await world.engine.settle()
+    return report["movable"], [(group["count"], group["reason"]) for group in report["staying"]]
+
+
+async def test_runs_move_with_their_deadline_and_repeat_nothing(world):
+    await world.apply(trigger(), mail("hello"), call("first"), delay("short", "1 hour"), PAUSE, call("old"))
+    for _ in range(3):
+        await world.send(**ANA)
+    await world.advance("1 day")
+    await world.send(**ANA)
+    reads = call("new", {"was": "{{first.outputs.status}}"})
+    await world.apply(trigger(), delay("pause", "9 days"), call("first"), mail("hello"), reads)
+    expected = 3, [(1, "wait on the removed step 'short'")]
+    assert [await move(world, "GET"), await move(world), await move(world)] == [expected, expected, (0, expected[1])]
+    await world.restart()
+    await world.advance("5 days")
+    assert (world.calls, world.times[4]) == (["first"] * 4 + ["new"] * 3 + ["old"], "03-03T10:00:00")
+    assert (len(await world.listed("/messages")), world.bodies[4]) == (4, {"was": 200})
+    assert [(run["version"], run["moved_from"]) for run in await world.listed("/runs")] == [(2, [1])] * 3 + [(1, [])]
+
+
+@pytest.mark.parametrize(
+    ("steps", "reason"),
+    [
+        ((wait("hold", "other"),), "has another type, place or event"),
+        ((wait("hold", "paid"), mail("renamed", subject="hello")), "would do it again as 'renamed'"),
+        ((wait("hold", "paid"), each("loop", [1], mail("hello"))), "now lies ahead with another type or place"),
+        ((call("look"), wait("hold", "paid"), call("use", {"a": "{{look.outputs.status}}"})), "past the step 'look'"),
+    ],
+)
+async def test_a_run_stays_where_moving_it_could_go_wrong(world, steps, reason):
+    await world.apply(trigger(), mail("hello"), wait("hold", "paid"))
+    await world.send(**ANA)
+    await world.apply(trigger(), *steps)
+    moved, [(count, why)] = await move(world)
+    assert (moved, count, (await world.run())["version"]) == (0, 1, 1) and reason in why
+
+
+async def test_a_moved_run_hears_the_new_exits_and_goes_on_inside_its_loop(world):
+    await world.apply(
+        trigger(), each("loop", [1, 2], PAUSE, call("old"), max_parallel=1), exit_on=[{"event_name": "a"}]
+    )
+    for email in ("ana@example.com", "bo@example.com", "cy@example.com"):
+        await world.send(email=email)
+    body = PAUSE, call("new", {"who": "{{contact.email}}", "n": "{{item}}"})
+    await world.apply(trigger(), each("loop", [9], *body), step("end", "stop"), exit_on=[{"event_name": "b"}])
+    await world.send("b", email="bo@example.com")
+    await world.api("POST", "/automations/flow/move", {"version": 1}, expect=409)
+    assert await move(world) == (3, [])
+    await world.send("a", **ANA)
+    await world.send("b", email="cy@example.com")
+    await world.advance("5 days")
+    assert world.bodies == [{"who": "ana@example.com", "n": 1}, {"who": "ana@example.com", "n": 2}]
