@@ -1,5 +1,6 @@
 """Every table of this build."""
 
+import ensue.automations.alert_tables
 import ensue.core.identity_tables
 import ensue.core.tables
 import ensue.features.audience.tables

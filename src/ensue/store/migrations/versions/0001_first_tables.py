@@ -16,6 +16,25 @@ def _index(name: str, table: str, columns: list[str], where: str | None = None, 
 
 def upgrade() -> None:
     op.create_table(
+        "alerts",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("id", TEXT, nullable=False),
+        sa.Column("kind", TEXT, nullable=False),
+        sa.Column("key", TEXT, nullable=False),
+        sa.Column("text", TEXT, nullable=False),
+        sa.Column("raised_at", sa.BigInteger(), nullable=False),
+        sa.Column("last_at", sa.BigInteger(), nullable=False),
+        sa.Column("status", TEXT, nullable=False),
+        sa.Column("count", sa.BigInteger(), nullable=False),
+        sa.Column("ended_at", sa.BigInteger(), nullable=True),
+        sa.Column("told_at", sa.BigInteger(), nullable=True),
+        sa.Column("mail", TEXT, nullable=True),
+        sa.PrimaryKeyConstraint("workspace_id", "id"),
+    )
+    _index("alerts_by_key", "alerts", ["workspace_id", "kind", "key", "told_at"])
+    _index("alerts_by_status", "alerts", ["workspace_id", "status", "id"])
+    _index("alerts_standing", "alerts", ["workspace_id", "kind", "key"], "ended_at IS NULL", unique=True)
+    op.create_table(
         "api_keys",
         sa.Column("workspace_id", sa.BigInteger(), nullable=False),
         sa.Column("id", TEXT, nullable=False),
