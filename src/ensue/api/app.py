@@ -11,6 +11,8 @@ from ensue.api import (
     account,
     admin,
     automations,
+    backtests,
+    brakes,
     connections,
     events,
     health,
@@ -20,6 +22,8 @@ from ensue.api import (
     people,
     records,
     runs,
+    upcoming,
+    why,
 )
 from ensue.api.openapi import describe
 from ensue.api.problems import EXPECTED, problem_response, resend_response
@@ -57,7 +61,9 @@ def create_app(engine: Engine) -> FastAPI:
 
     routers: list[Router] = list(map(resolve, ROUTERS))  # first, since a record's path would swallow theirs
     routers += [module.router for module in (events, automations, moving, runs, connections, records, ledger, admin)]
-    routers += [account.router, people.router, joining.router]
+    routers += [why.router, account.router, people.router, joining.router]
+    routers += [upcoming.router, brakes.router]
+    routers += [backtests.router]
     routers += [meta, *resend.ROUTERS]
     for router in routers:
         app.include_router(router.routes)

@@ -17,6 +17,7 @@ _DECLARING = (
     "features.fieldwork",
     "features.fieldwork.texting",
     "features.fieldwork.office",
+    "features.alerts",
 )
 _ROUTING = (
     "features.data",
@@ -32,6 +33,7 @@ _ROUTING = (
     "features.fieldwork.texting",
     "features.fieldwork.office",
     "features.fieldwork.record_import",
+    "features.alerts",
     "resend",
 )
 

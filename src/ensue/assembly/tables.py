@@ -1,8 +1,11 @@
 """Every table of this build."""
 
 import ensue.automations.alert_tables
+import ensue.automations.backtest_rows
+import ensue.automations.brakes.tables
 import ensue.core.identity_tables
 import ensue.core.tables
+import ensue.features.alerts.tables
 import ensue.features.audience.tables
 import ensue.features.billing.providers.tables
 import ensue.features.billing.tables

@@ -3,6 +3,7 @@
 from typing import Any, Literal
 
 from msgspec import Struct
+from sqlalchemy import text
 
 from ensue.automations import listing
 from ensue.automations.filters import Filters
@@ -11,7 +12,7 @@ from ensue.core.errors import NotFound
 from ensue.language.instants import format_instant
 from ensue.language.jsoncodec import loads_stored
 from ensue.store.paging import Page, Paging, page
-from ensue.store.tables import Decision, StoredEvent
+from ensue.store.tables import NOT_STARTED, Decision, StoredEvent
 from ensue.store.transaction import Transaction
 
 Outcome = Literal["started", "condition_not_met", "already_handled", "automation_off", "loop_guard", "ineligible"]
@@ -42,7 +43,9 @@ class EventView(Struct):
 def decisions(
     tx: Transaction, actor: Actor, paging: Paging, filters: Filters, outcome: Outcome | None
 ) -> Page[DecisionView]:
-    rows = page(tx, Decision, ("event_seq", "automation_id"), paging, outcome=outcome, **filters.columns(tx, actor))
+    indexed: list[Any] = [text(NOT_STARTED)] if outcome not in (None, "started") else []
+    order = "event_seq", "automation_id"
+    rows = page(tx, Decision, order, paging, *indexed, outcome=outcome, **filters.columns(tx, actor))
     return Page(_decision_views(tx, actor, rows.data), rows.next)
 
 

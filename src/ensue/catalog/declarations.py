@@ -132,6 +132,9 @@ class Gate:
     handler: str
     order: int
     tags: tuple[str, ...]  # the actions with any of these pass it
+    gives_way: bool = False  # to a person's "send now"
+    # `counter(context, effect, goes)` commits with each attempt's intent, and with `goes=False` if the step is skipped.
+    counter: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -166,6 +169,8 @@ class Feature:
     scenario_items: Mapping[str, str] = field(default_factory=dict)
     engagement: str | None = None  # `engagement(tx, run_row, step_key or None)` gives what `email.*` reads
     record_hooks: tuple[str, ...] = ()  # `hook(keyring, tx, actor, before, after)` commits with each change to a record
+    timelines: tuple[str, ...] = ()  # sources of `why`: see `automations/why/entries.py`
+    duties: tuple[str, ...] = ()  # `await duty(engine)` runs once a minute in each process, and never in a scenario
 
 
 @dataclass(frozen=True, slots=True)
@@ -182,6 +187,8 @@ class Catalog:
     record_hooks: tuple[str, ...] = ()
     records: Mapping[str, RecordKind] = field(default_factory=dict)
     watchers: tuple[Watcher, ...] = ()
+    timelines: tuple[str, ...] = ()
+    duties: tuple[str, ...] = ()
 
     def action(self, name: str) -> Action:
         """Also one that no document can name, because only a bulk action does it."""
@@ -206,6 +213,8 @@ class Catalog:
             tuple(hook for feature in features for hook in feature.record_hooks),
             {kind.name: kind for feature in features for kind in feature.records},
             tuple(watcher for feature in features for watcher in feature.watchers),
+            timelines=tuple(source for feature in features for source in feature.timelines),
+            duties=tuple(duty for feature in features for duty in feature.duties),
         )
 
 

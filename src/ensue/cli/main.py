@@ -6,7 +6,9 @@ import sys
 import typer
 
 from ensue.cli import (
+    backtest,
     billing,
+    brakes,
     connections,
     contacts,
     control,
@@ -23,7 +25,9 @@ from ensue.cli import (
     server,
     sync,
     texting,
+    upcoming,
     versions,
+    why,
     workspaces,
 )
 
@@ -38,8 +42,12 @@ for commands in (
     server.commands,
     offline.commands,
     online.commands,
+    why.commands,
     control.commands,
+    upcoming.commands,
+    brakes.commands,
     versions.commands,
+    backtest.commands,
     inbound.commands,
     data.commands,
     contacts.commands,

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ensue.cli.output import AsJson, fail, failing_on, print_json, print_table, say
-from ensue.cli.wording import decision_text, run_note, step_note
+from ensue.cli.wording import decision_text, run_note, step_note, wait_note
 from ensue.settings import SettingsError
 
 if TYPE_CHECKING:
@@ -213,5 +213,6 @@ def show_run(run: dict[str, Any]) -> None:
     rows = ((name(step), step["type"], step["status"], step_note(step)) for step in run["steps"])
     print_table(("Step", "Type", "Status", "Result"), rows, "No step ran.")
     for wait in run["waiting"]:
-        until = f" until {wait['until']}" if wait["until"] else ""
-        say(f"Waiting at '{wait['step']}'{until}" + (f": {wait['reason']}" if wait["reason"] else ""))
+        say(wait_note(wait))
+    for order in run.get("orders", ()):
+        say(f"{order['at']}  {order['step']}: {order['action'].replace('_', ' ')}, by {order['by']}")

@@ -134,6 +134,8 @@ def _next_version(around: Surroundings, kind: RecordKind, entry: record_fields.E
     new = records.draft(around.tx, around.actor.workspace_id, kind.name, entry.id, dict(sorted(fields.items())))
     new.account_id, new.contact_id = fields.get("accountId"), fields.get("contactId")
     new.location_id, new.status = around.location(fields), fields.get("status")
+    if new.status == "rejected" and str(fields.get("from")).isprintable():
+        new.phone = fields.get("from") and fields["from"][:255]
     if old:
         is_same = new.data == old.data
         new.version, new.created_at = old.version + (not is_same), old.created_at

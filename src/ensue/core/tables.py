@@ -55,7 +55,7 @@ class Record(Row):
     id: str
     version: int
     handle: str | None  # a contact's email, or else its phone
-    phone: str | None
+    phone: str | None  # also the address that a rejected message or call came from
     account_id: str | None
     location_id: str | None
     created_at: int

@@ -22,9 +22,10 @@ from ensue.language.jsoncodec import dumps
 from ensue.machine.messages import Completed, Failed, Perform, Postponed, Resumed
 from ensue.machine.retries import retry_wait
 from ensue.machine.state import Place, StepRecord, StepStatus
+from ensue.store.holds import NEVER
 from ensue.store.ids import next_rank
 from ensue.store.scope import OutOfScope
-from ensue.store.tables import Attempt, Due
+from ensue.store.tables import Attempt, Due, UnknownOutcome
 
 if TYPE_CHECKING:
     from ensue.engine.driver import Driver
@@ -85,7 +86,7 @@ def _attempts_before(driver: "Driver", run: OpenRun, due: Due) -> int:
 def _pretend(driver: "Driver", run: OpenRun, due: Due, action: Action, effect: Effect) -> None:
     """A test run records what it would have sent. Of the gates, only a skip counts."""
     with driver.tx.savepoint(keep=False):
-        ruling = _pass_gates(_context(driver, run, _place(due)), action, effect)
+        ruling = pass_gates(_context(driver, run, _place(due), action), action, effect)
     if ruling and ruling.verdict == "skip":
         _obey(driver, run, due, effect, ruling)
         return
@@ -106,10 +107,10 @@ def claim(driver: "Driver", due: Due, ticket: str) -> Call | None:
     if strand is None:
         driver.workset.finish_due(due)
         return None
-    context, now = _context(driver, run, _place(due)), driver.tx.now
+    context, now = _context(driver, run, _place(due), action), driver.tx.now
     connection = driver.tx.get(Connection, due.workspace_id, effect.connection) if effect.connection else None
     try:
-        ruling = None if effect.then else _pass_gates(context, action, effect)
+        ruling = None if effect.then else pass_gates(context, action, effect)
         if ruling is None or ruling.check:
             ruling = _check_connection(effect, connection) or (None if checks.is_fresh(due, effect, now) else ruling)
         if ruling is None and action.is_task and not is_repeat and not effect.then:
@@ -121,8 +122,12 @@ def claim(driver: "Driver", due: Due, ticket: str) -> Call | None:
     if ruling is not None:
         if ruling.verdict == "skip" and effect.checked:  # it had passed every gate, and one may keep a place for it
             _tell_recorder(driver, run, due, action, effect, "skipped")
+        if ruling.verdict == "skip" and due.attempts:
+            _tell_counters(context, action, effect, goes=False)
         _obey(driver, run, due, effect, ruling)
         return None
+    if not effect.then:
+        _tell_counters(context, action, effect, goes=True)
     if strand.waiting == "postponed":
         driver.signal(run, Resumed(due.id))
     if not is_repeat:
@@ -152,6 +157,8 @@ def settle(driver: "Driver", result: Result) -> None:
     if fault is None and call.effect.then:
         checks.end(driver.workset, run, due, call.effect.then, result.finished_at)
     elif fault is None:
+        if result.outputs.get("skipped"):
+            _tell_counters(_context(driver, run, _place(due), call.action), call.action, call.effect, goes=False)
         _conclude(driver, run, due, call.action, call.effect, "success", result.outputs)
     elif fault.kind == "unknown" and not _may_repeat(call.action, call.effect):
         _conclude_unknown(driver, run, due, call.action, call.effect, fault.message)
@@ -218,15 +225,22 @@ def _recover(driver: "Driver", run: OpenRun, due: Due, action: Action, effect: E
     return False
 
 
-def _pass_gates(context: Context, action: Action, effect: Effect) -> Ruling | None:
+def pass_gates(context: Context, action: Action, effect: Effect) -> Ruling | None:
     """A claim has no scope, so an opt-out or a payment counts at whichever location it is recorded."""
     tags = context.services.catalog.carrier(action, effect).tags
     for gate in context.services.catalog.gates:
         if not tags.isdisjoint(gate.tags):
             ruling: Ruling | None = resolve(gate.handler)(context, effect)
-            if ruling is not None:
+            if ruling is not None and not (gate.gives_way and context.state.run.is_ordered(context.place, "send_now")):
                 return ruling
     return None
+
+
+def _tell_counters(context: Context, action: Action, effect: Effect, *, goes: bool) -> None:
+    tags = context.services.catalog.carrier(action, effect).tags
+    for gate in context.services.catalog.gates if tags else ():
+        if gate.counter and not tags.isdisjoint(gate.tags):
+            resolve(gate.counter)(context, effect, goes)
 
 
 def _check_connection(effect: Effect, connection: Connection | None) -> Ruling | None:
@@ -249,6 +263,40 @@ def _obey(driver: "Driver", run: OpenRun, due: Due, effect: Effect, ruling: Ruli
         due.due_at = driver.tx.now
         _record_attempt(driver, due, driver.tx.now, ruling.verdict, {"reason": ruling.reason})
     _postpone(driver, run, due, ruling.until, ruling.reason, ruling.key)
+    if ruling.for_person:
+        due.due_at = NEVER
+
+
+def effect_of(due: Due) -> Effect:
+    """The effect itself, also while a gate's check has its row."""
+    effect = _decode_effect(due.effect or "")
+    return effect.then or effect
+
+
+def is_on_its_way(due: Due) -> bool:
+    return due.ticket is not None and _decode_effect(due.effect or "").then is None
+
+
+def discard(driver: "Driver", run: OpenRun, due: Due, reason: str) -> None:
+    """Skip, for a person, an effect that no worker has."""
+    action, effect = driver.services.catalog.action(due.action or ""), effect_of(due)
+    _tell_recorder(driver, run, due, action, effect, "skipped")  # a gate may keep a place for it
+    _tell_counters(_context(driver, run, _place(due), action), action, effect, goes=False)
+    _obey(driver, run, due, effect, Ruling("skip", reason))
+
+
+def hold(driver: "Driver", run: OpenRun, due: Due, reason: str, key: str) -> None:
+    """Hold, for a person, an effect that no worker has."""
+    _obey(driver, run, due, effect_of(due), Ruling("hold", reason, key=key, for_person=True))
+
+
+def let_go(driver: "Driver", run: OpenRun, due: Due, reason: str, *, past_brakes: bool = False) -> None:
+    """Have the gates asked again now, for a person, about an effect that is asleep."""
+    if past_brakes:
+        due.effect = dumps(msgspec.structs.replace(effect_of(due), released=True))
+    due.attempts, due.due_at = due.attempts + 1, driver.tx.now
+    _record_attempt(driver, due, driver.tx.now, "released", {"reason": reason})
+    _postpone(driver, run, due, driver.tx.now, reason)
 
 
 def _postpone(
@@ -282,6 +330,7 @@ def _conclude(
 
 def _conclude_unknown(driver: "Driver", run: OpenRun, due: Due, action: Action, effect: Effect, why: str) -> None:
     driver.tally.unknown.append((run.row.id, due.step or "", why))
+    driver.tx.insert_new([UnknownOutcome(due.workspace_id, next_rank(), run.row.id)])
     _conclude(driver, run, due, action, effect, "outcome_unknown", {"outcome_unknown": True, "reason": why})
 
 
@@ -305,5 +354,5 @@ def _place(due: Due) -> Place:
     return due.step or "", due.path
 
 
-def _context(driver: "Driver", run: OpenRun, place: Place) -> Context:
-    return Context(driver.tx, driver.services, run.row, run.state, place)
+def _context(driver: "Driver", run: OpenRun, place: Place, action: Action | None = None) -> Context:
+    return Context(driver.tx, driver.services, run.row, run.state, place, action)

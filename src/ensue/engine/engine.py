@@ -39,6 +39,7 @@ _SILENCE_S = 20.0  # a database that takes longer than this counts as unavailabl
 _GRACE_S = 25.0
 _STRAYS_EVERY_S = 5
 _RETENTION_EVERY_S = 3600
+_DUTIES_EVERY_S = 60
 
 
 class Engine:
@@ -98,6 +99,8 @@ class Engine:
         self._duties.append(
             asyncio.create_task(upkeep.every(_RETENTION_EVERY_S, partial(upkeep.apply_retention, self)))
         )
+        for duty in self.services.catalog.duties:
+            self._duties.append(asyncio.create_task(upkeep.every(_DUTIES_EVERY_S, partial(resolve(duty), self))))
         if self._queue is None:
             return [self._pump]
         self._duties.append(

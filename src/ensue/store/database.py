@@ -13,6 +13,7 @@ from ensue.catalog.declarations import Catalog
 from ensue.settings import SettingsError
 from ensue.store.dialect import Dialect
 from ensue.store.sqlite import Sqlite
+from ensue.store.sqlite_statistics import describe_tables
 from ensue.store.transaction import Hook, Transaction
 
 
@@ -34,6 +35,8 @@ class Database:
     def migrate(self) -> None:
         with self.write() as tx:
             migrate(tx)
+            if not self.dialect.is_shared:
+                describe_tables(tx.connection)
 
     def close(self) -> None:
         self.dialect.close()

@@ -4,6 +4,9 @@ from sqlalchemy import Index
 
 from ensue.store.schema import Row, index, stored_as
 
+NOT_STARTED = "outcome <> 'started'"
+_AND_LIVE = "IS NOT NULL AND finished_at IS NULL"
+
 
 def _by_subject(table: str, order: str) -> list[Index]:
     return [
@@ -65,7 +68,12 @@ class Seen(Row):
 
 
 @stored_as(
-    "events", "workspace_id seq", index("events_by_id", "workspace_id id"), *_by_subject("events", "seq"), wide=True
+    "events",
+    "workspace_id seq",
+    index("events_by_id", "workspace_id id"),
+    index("events_by_name", "workspace_id name seq"),
+    *_by_subject("events", "seq"),
+    wide=True,
 )
 class StoredEvent(Row):
     workspace_id: int
@@ -86,6 +94,7 @@ class StoredEvent(Row):
     "decisions",
     "workspace_id event_seq automation_id",
     index("decisions_by_automation", "workspace_id automation_id event_seq"),
+    index("decisions_by_outcome", "workspace_id outcome event_seq automation_id", NOT_STARTED),
     *_by_subject("decisions", "event_seq"),
 )
 class Decision(Row):
@@ -113,6 +122,8 @@ class Decision(Row):
     index("runs_by_automation", "workspace_id automation_id id"),
     index("runs_by_end", "workspace_id finished_at id", "finished_at IS NOT NULL"),
     *_by_subject("runs", "id"),
+    index("runs_live_by_contact", "workspace_id contact_id finished_at id", f"contact_id {_AND_LIVE}"),
+    index("runs_live_by_account", "workspace_id account_id finished_at id", f"account_id {_AND_LIVE}"),
 )
 class RunRow(Row):
     workspace_id: int
@@ -215,6 +226,15 @@ class Due(Row):
     claims: int = 0  # attempts in a row that gave no result
     hold: str | None = None
     effect: str | None = None
+
+
+@stored_as("unknown_outcomes", "workspace_id rank run_id")
+class UnknownOutcome(Row):
+    """A note for the owners' alerts, kept until a person has looked at the run."""
+
+    workspace_id: int
+    rank: int
+    run_id: str
 
 
 @stored_as("signals", "workspace_id key seq")

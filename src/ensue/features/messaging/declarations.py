@@ -95,8 +95,8 @@ FEATURE = Feature(
     gates=(
         Gate("consent", "ensue.features.messaging.gates:consent", 10, ("mail",)),
         Gate("sender", "ensue.features.messaging.gates:sender", 30, ("mail",)),
-        Gate("window", "ensue.features.messaging.gates:window", 40, ("mail",)),
-        Gate("cap", "ensue.features.messaging.frequency:gate", 50, ("mail",)),
+        Gate("window", "ensue.features.messaging.gates:window", 40, ("mail",), gives_way=True),
+        Gate("cap", "ensue.features.messaging.frequency:gate", 50, ("mail",), gives_way=True),
     ),
     connections=(SMTP,),
     sweepers=("ensue.features.messaging.messages:sweep", "ensue.features.messaging.frequency:sweep"),
@@ -106,5 +106,6 @@ FEATURE = Feature(
         "engagement": "ensue.features.messaging.engagement:scenario_item",
         "frequency_cap": "ensue.features.messaging.frequency:scenario_item",
     },
+    timelines=("ensue.features.messaging.timeline:threads",),
     engagement="ensue.features.messaging.engagement:read",
 )

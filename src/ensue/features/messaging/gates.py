@@ -17,7 +17,7 @@ def consent(context: Context, effect: Effect) -> Ruling | None:
     if reason is None:
         return None
     frequency.release(context, effect)
-    engagement.tell(tx, context.actor, messages.keep_unsent(context, effect), "suppressed", {"reason": reason})
+    engagement.tell(tx, context.actor, messages.keep_unsent(context, effect, reason), "suppressed", {"reason": reason})
     return Ruling("skip", reason)
 
 

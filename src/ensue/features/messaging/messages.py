@@ -62,10 +62,11 @@ def entry(tx: Transaction, workspace_id: int, effect: Effect, status: str) -> Me
     return message
 
 
-def keep_unsent(context: Context, effect: Effect) -> Message:
+def keep_unsent(context: Context, effect: Effect, reason: str | None = None) -> Message:
     """A mail that a gate stopped is in no list. It is kept so that erasure finds the run that holds its address."""
     message = entry(context.tx, context.workspace_id, effect, UNSENT)
-    context.tx.upsert([message], only=("status", "at"))
+    message.reason = reason
+    context.tx.upsert([message], only=("status", "at", "reason"))
     return message
 
 

@@ -35,7 +35,7 @@ async def send(call: Call) -> dict[str, Any]:
     url = call.secrets.get("url") or settings_for(call.services.settings, call.due.workspace_id).smtp_url
     if url is None:
         raise Fault("ENSUE_SMTP_URL is not set for this process", "passing")
-    await _guard(call.services.settings, call.due.workspace_id, url)
+    await guard_server(call.services.settings, call.due.workspace_id, url)
     mail = await asyncio.to_thread(_signed_mail, call)
     try:
         call.response = await call.services.transports.smtp.send(url, mail)
@@ -50,12 +50,12 @@ async def send(call: Call) -> dict[str, Any]:
 
 async def check(engine: Engine, connection: Connection, settings: dict[str, Any]) -> str:
     server = parse_smtp_url(settings["url"])
-    await _guard(engine.services.settings, connection.workspace_id, settings["url"])
+    await guard_server(engine.services.settings, connection.workspace_id, settings["url"])
     await engine.services.transports.smtp.check(settings["url"])
     return f"The mail server {server.address}, {'logged in' if server.username else 'with no login'}"
 
 
-async def _guard(settings: Settings, workspace_id: int, url: str) -> None:
+async def guard_server(settings: Settings, workspace_id: int, url: str) -> None:
     """The operator may name a mail server on its own network. Other workspaces may not."""
     if workspace_id == DEFAULT_WORKSPACE:
         return

@@ -29,6 +29,7 @@ class Message(Row):
     location_id: str | None = None  # of its automation, else of its recipient
     channel: str = "email"  # or sms
     delivery: str | None = None  # of a text: what the carrier reported
+    reason: str | None = None  # of one that is unsent: why it was skipped
 
 
 @stored_as(

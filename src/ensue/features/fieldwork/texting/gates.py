@@ -15,8 +15,8 @@ _DAYTIME = {"from": "09:00", "to": "20:00"}
 def consent(context: Context, effect: Effect) -> Ruling | None:
     if effect.about.get("channel") != "sms":
         return None
-    messages.keep_unsent(context, effect)  # also for a report of delivery that overtakes the send's own answer
     reason = _objection(context, effect)
+    messages.keep_unsent(context, effect, reason)  # also for a report of delivery that overtakes the send's own answer
     return Ruling("skip", reason) if reason else None
 
 

@@ -16,6 +16,25 @@ def _index(name: str, table: str, columns: list[str], where: str | None = None, 
 
 def upgrade() -> None:
     op.create_table(
+        "alert_settings",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("mail", sa.Boolean(), nullable=False),
+        sa.Column("recipients", TEXT, nullable=False),
+        sa.Column("sender", TEXT, nullable=True),
+        sa.PrimaryKeyConstraint("workspace_id"),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "alert_watches",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("looked_to", sa.BigInteger(), nullable=False),
+        sa.Column("counted_seq", sa.BigInteger(), nullable=False),
+        sa.Column("judged_hour", sa.BigInteger(), nullable=False),
+        sa.Column("told_at", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("workspace_id"),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
         "alerts",
         sa.Column("workspace_id", sa.BigInteger(), nullable=False),
         sa.Column("id", TEXT, nullable=False),
@@ -97,6 +116,20 @@ def upgrade() -> None:
     )
     _index("automations_by_name", "automations", ["workspace_id", "name"], unique=True)
     op.create_table(
+        "backtests",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("id", TEXT, nullable=False),
+        sa.Column("automation", TEXT, nullable=False),
+        sa.Column("location_id", TEXT, nullable=True),
+        sa.Column("status", TEXT, nullable=False),
+        sa.Column("percent", sa.BigInteger(), nullable=False),
+        sa.Column("started_at", sa.BigInteger(), nullable=False),
+        sa.Column("heard_at", sa.BigInteger(), nullable=False),
+        sa.Column("error", TEXT, nullable=True),
+        sa.Column("report", TEXT, nullable=True),
+        sa.PrimaryKeyConstraint("workspace_id", "id"),
+    )
+    op.create_table(
         "billing_settings",
         sa.Column("workspace_id", sa.BigInteger(), nullable=False),
         sa.Column("sender", TEXT, nullable=True),
@@ -106,6 +139,30 @@ def upgrade() -> None:
         sa.Column("renewal_window_days", sa.BigInteger(), nullable=False),
         sa.Column("link_days", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("workspace_id"),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "brake_counts",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("run_id", TEXT, nullable=False),
+        sa.Column("step", TEXT, nullable=False),
+        sa.Column("path", TEXT, nullable=False),
+        sa.Column("kind", TEXT, nullable=False),
+        sa.Column("automation_id", TEXT, nullable=False),
+        sa.Column("at", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("workspace_id", "run_id", "step", "path"),
+        sqlite_with_rowid=False,
+    )
+    _index("brake_counts_by_automation", "brake_counts", ["workspace_id", "kind", "automation_id", "at"])
+    _index("brake_counts_by_kind", "brake_counts", ["workspace_id", "kind", "at"])
+    op.create_table(
+        "brakes",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("kind", TEXT, nullable=False),
+        sa.Column("automation_id", TEXT, nullable=False),
+        sa.Column("most", sa.BigInteger(), nullable=True),
+        sa.Column("per", TEXT, nullable=False),
+        sa.PrimaryKeyConstraint("workspace_id", "kind", "automation_id"),
         sqlite_with_rowid=False,
     )
     op.create_table(
@@ -270,6 +327,12 @@ def upgrade() -> None:
     _index("decisions_by_account", "decisions", ["workspace_id", "account_id", "event_seq"], "account_id IS NOT NULL")
     _index("decisions_by_automation", "decisions", ["workspace_id", "automation_id", "event_seq"])
     _index("decisions_by_contact", "decisions", ["workspace_id", "contact_id", "event_seq"], "contact_id IS NOT NULL")
+    _index(
+        "decisions_by_outcome",
+        "decisions",
+        ["workspace_id", "outcome", "event_seq", "automation_id"],
+        "outcome <> 'started'",
+    )
     op.create_table(
         "delivery_reports",
         sa.Column("workspace_id", sa.BigInteger(), nullable=False),
@@ -356,6 +419,7 @@ def upgrade() -> None:
     _index("events_by_account", "events", ["workspace_id", "account_id", "seq"], "account_id IS NOT NULL")
     _index("events_by_contact", "events", ["workspace_id", "contact_id", "seq"], "contact_id IS NOT NULL")
     _index("events_by_id", "events", ["workspace_id", "id"])
+    _index("events_by_name", "events", ["workspace_id", "name", "seq"])
     op.create_table(
         "field_mappings",
         sa.Column("workspace_id", sa.BigInteger(), nullable=False),
@@ -474,6 +538,7 @@ def upgrade() -> None:
         sa.Column("location_id", TEXT, nullable=True),
         sa.Column("channel", TEXT, nullable=False),
         sa.Column("delivery", TEXT, nullable=True),
+        sa.Column("reason", TEXT, nullable=True),
         sa.PrimaryKeyConstraint("workspace_id", "id"),
     )
     _index("messages_by_address", "messages", ["workspace_id", "address", "id"])
@@ -694,6 +759,18 @@ def upgrade() -> None:
     _index("runs_by_contact", "runs", ["workspace_id", "contact_id", "id"], "contact_id IS NOT NULL")
     _index("runs_by_end", "runs", ["workspace_id", "finished_at", "id"], "finished_at IS NOT NULL")
     _index("runs_by_status", "runs", ["workspace_id", "status", "id"])
+    _index(
+        "runs_live_by_account",
+        "runs",
+        ["workspace_id", "account_id", "finished_at", "id"],
+        "account_id IS NOT NULL AND finished_at IS NULL",
+    )
+    _index(
+        "runs_live_by_contact",
+        "runs",
+        ["workspace_id", "contact_id", "finished_at", "id"],
+        "contact_id IS NOT NULL AND finished_at IS NULL",
+    )
     op.create_table(
         "seen",
         sa.Column("workspace_id", sa.BigInteger(), nullable=False),
@@ -962,6 +1039,23 @@ def upgrade() -> None:
         sqlite_with_rowid=False,
     )
     _index("topics_by_name", "topics", ["workspace_id", "name"], unique=True)
+    op.create_table(
+        "trigger_hours",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("trigger_key", TEXT, nullable=False),
+        sa.Column("hour", sa.BigInteger(), nullable=False),
+        sa.Column("events", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("workspace_id", "trigger_key", "hour"),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "unknown_outcomes",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("rank", sa.BigInteger(), nullable=False),
+        sa.Column("run_id", TEXT, nullable=False),
+        sa.PrimaryKeyConstraint("workspace_id", "rank", "run_id"),
+        sqlite_with_rowid=False,
+    )
     op.create_table(
         "usage",
         sa.Column("workspace_id", sa.BigInteger(), nullable=False),

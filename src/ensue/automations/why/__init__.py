@@ -1,0 +1,1 @@
+"""A customer's timeline: every decision about them, in plain words."""

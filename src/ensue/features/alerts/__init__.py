@@ -1,0 +1,1 @@
+"""Watching for trouble, and telling the owners."""
