@@ -14,7 +14,7 @@ from ensue.engine.lanes import CALLS_OUT
 from ensue.engine.workset import OpenRun
 from ensue.machine.messages import Halt, Replay
 from ensue.machine.state import Strand, Waiting
-from ensue.store.holds import release
+from ensue.store.holds import NEVER, release
 from ensue.store.tables import Due, RunRow
 
 Verb = Literal["wake", "time_out", "halt", "cancel", "retry", "acknowledge"]
@@ -73,7 +73,7 @@ def _wake(cycle: Cycle, actor: Actor, run: OpenRun) -> None:
     workset = cycle.driver.workset
     for owner, strand in sleeping:
         due = workset.due(owner.row.workspace_id, strand.id)
-        if due is not None and due.state == "asleep":
+        if due is not None and due.state == "asleep" and due.due_at != NEVER:
             due.due_at = min(due.due_at, cycle.tx.now)
             workset.save_due(due)
 

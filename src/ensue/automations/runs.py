@@ -73,10 +73,18 @@ class WaitView(Struct):
     reason: str | None
 
 
+class OrderView(Struct):
+    step: str
+    action: str
+    at: str
+    by: str
+
+
 class RunDetail(RunView):
     waiting: list[WaitView]
     steps: list[StepView]
     steps_next: str | None
+    orders: list[OrderView]  # what people have said about its upcoming effects
 
 
 def find(tx: Transaction, actor: Actor, run_id: str) -> RunRow:
@@ -87,7 +95,11 @@ def find(tx: Transaction, actor: Actor, run_id: str) -> RunRow:
 
 
 def runs(tx: Transaction, actor: Actor, paging: Paging, filters: Filters, status: RunStatus | None) -> Page[RunView]:
-    rows = page(tx, RunRow, ("id",), paging, status=status, **filters.columns(tx, actor))
+    # Most runs succeed, so there an automation's index is the better one. An expression rules out that of statuses.
+    is_usual = status == "success" and filters.automation is not None
+    has_status = [RunRow.table.c.status + "" == status] if is_usual else []
+    wanted = filters.columns(tx, actor) | {"status": None if is_usual else status}
+    rows = page(tx, RunRow, ("id",), paging, *has_status, **wanted)
     names = listing.names(tx, actor, {row.automation_id for row in rows.data})
     withheld = listing.withheld(tx, actor, set(names))
     return rows.map(lambda row: _view(row, names, row.automation_id in withheld))
@@ -99,7 +111,8 @@ def detail(tx: Transaction, actor: Actor, catalog: Catalog, run_id: str, steps_s
     summary = _view(row, listing.names(tx, actor, {row.automation_id}), is_withheld)
     shown = steps(tx, actor, catalog, run_id, Paging(steps_shown))
     waits = [replace(wait, reason=None) if is_withheld else wait for wait in _waits(tx, row)]
-    return RunDetail(*astuple(summary), waits, shown.data, shown.next)  # type: ignore[call-arg]
+    orders = [OrderView(o.target, o.action, format_instant(o.at), o.by) for o in decode_run(row.state).orders]
+    return RunDetail(*astuple(summary), waits, shown.data, shown.next, orders)  # type: ignore[call-arg]
 
 
 def steps(tx: Transaction, actor: Actor, catalog: Catalog, run_id: str, paging: Paging) -> Page[StepView]:

@@ -42,6 +42,7 @@ class Effect(Struct, omit_defaults=True):
     goes_as: str | None = None  # the action whose gates, sender and recorder it takes, if not its own
     then: "Effect | None" = None  # of a gate's check: the effect that it comes before
     checked: tuple[int, int] | None = None  # the attempt that was its last check, and when that ended
+    released: bool = False  # a person has let it past the brakes
 
 
 class Skip(Struct):
@@ -71,3 +72,4 @@ class Ruling(Struct, frozen=True):
     until: int | None = None
     key: str | None = None
     check: Effect | None = None
+    for_person: bool = False  # a hold that is never asked again by itself, so it costs nothing while it lasts

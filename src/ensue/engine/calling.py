@@ -111,6 +111,7 @@ def _start(driver: "Driver", run: OpenRun, command: CallRun) -> str:
     inherited = test and replace(test, force={}, outputs={})
     header = Run(command.strand.mark, trigger, latch=command.latch, test=inherited)
     header.private, header.chases, header.unseen = run.state.run.private, run.state.run.chases, run.state.run.unseen
+    header.orders = run.state.run.orders_within(command.strand.place)
     driver.start(row, header, inputs)
     return run_id
 

@@ -26,6 +26,7 @@ class Context:
     run: RunRow
     state: RunState
     place: Place
+    action: Action | None = None  # for gates and their counters
 
     @property
     def workspace_id(self) -> int:

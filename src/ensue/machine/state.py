@@ -15,6 +15,7 @@ Place = tuple[str, str]  # a step's key and its iteration path, such as "2.0"
 
 LIVE: tuple[RunStatus, ...] = ("running", "snoozed")
 TRIGGER: Place = ("", "")  # the record of what started the run, whichever trigger that was
+NOT_YET_KNOWN = "…"  # an action's input, in a run that is walked ahead of time
 _BUSY = frozenset({"turn", "action"})
 
 
@@ -106,6 +107,22 @@ class Move(Struct, frozen=True):
     by: str
 
 
+class Order(Struct, frozen=True):
+    """What a person has said about one step of a run. The latest for a target stands."""
+
+    target: str  # see `target_of`. For a step of a run that is yet to be called: the call's, "~", and the step's
+    action: Literal["hold", "release", "skip", "send_now", "cut_short"]
+    at: int
+    by: str
+
+
+class Guesses(Struct):
+    """What a copy of a run goes by when it is walked ahead of time."""
+
+    force: dict[str, str]  # by step: the branch, or in a graph the next step, to take
+    has_gaps: bool = False  # it has passed a step whose outputs cannot be known yet
+
+
 class Run(Struct, omit_defaults=True):
     origin: Mark
     trigger: str | None = None
@@ -124,6 +141,7 @@ class Run(Struct, omit_defaults=True):
     private: bool = False  # its data is not kept once it has ended
     replays: int = 0  # how often it has been walked again from the start, reusing the steps that were done
     moves: list[Move] = []
+    orders: list[Order] = []
     tasks: int = 0
     unknown: int = 0  # effects whose outcome nobody knows
     unseen: int = 0  # those, here or in a run that it called or was called by, that no person has looked at
@@ -132,6 +150,18 @@ class Run(Struct, omit_defaults=True):
     @property
     def status(self) -> RunStatus:
         return self.ended or ("running" if self.busy else "snoozed")
+
+    def order_for(self, place: Place) -> Order | None:
+        return next((order for order in reversed(self.orders) if order.target == target_of(place)), None)
+
+    def is_ordered(self, place: Place, action: str) -> bool:
+        order = self.order_for(place) if self.orders else None
+        return order is not None and order.action == action
+
+    def orders_within(self, call: Place) -> list[Order]:
+        prefix = target_of(call) + "~"
+        inner = (order for order in self.orders if order.target.startswith(prefix))
+        return [Order(order.target.removeprefix(prefix), order.action, order.at, order.by) for order in inner]
 
 
 class Departure(Struct, frozen=True, array_like=True):
@@ -177,12 +207,13 @@ class History(Protocol):
 class RunState:
     """A run as the machine sees it: its history, overlaid with the changes that are yet to be stored."""
 
-    __slots__ = ("account_id", "contact_id", "history", "id", "new_items", "records", "run", "strands")
+    __slots__ = ("account_id", "contact_id", "guesses", "history", "id", "new_items", "records", "run", "strands")
 
     def __init__(self, run_id: str, run: Run, history: History, contact_id: str | None, account_id: str | None) -> None:
         self.id = run_id
         self.run = run
         self.history = history
+        self.guesses: Guesses | None = None
         self.contact_id = contact_id
         self.account_id = account_id
         self.strands: dict[str, Strand | None] = {}  # None: removed
@@ -223,6 +254,10 @@ class RunState:
 def variable(name: str) -> Place:
     """A variable is kept like a step's record, which each change replaces."""
     return "", name
+
+
+def target_of(place: Place) -> str:
+    return "@".join(place) if place[1] else place[0]
 
 
 def path_text(path: tuple[int, ...]) -> str:

@@ -12,6 +12,7 @@ from ensue.language.values import to_text
 from ensue.machine.messages import CallRun, Command, Finished, Release, Sleep
 from ensue.machine.scope import Scope
 from ensue.machine.state import (
+    NOT_YET_KNOWN,
     TRIGGER,
     Departure,
     Mark,
@@ -59,6 +60,9 @@ class Turn:
             try:
                 value = inputs[field.name] = template.render(scope, self.now)
             except ExpressionError as error:
+                if self.state.guesses and self.state.guesses.has_gaps and isinstance(step, ActionStep):
+                    inputs[field.name] = NOT_YET_KNOWN
+                    continue
                 raise StepError(f"'{field.name}' could not be worked out: {error}") from error
             if field.type == "string" and type(value) in (int, Decimal):  # as it would be with text around it
                 value = inputs[field.name] = to_text(value)
@@ -106,7 +110,7 @@ class Turn:
         return (self.state.inputs(strand.place) if self.state.run.replays else None) or {}
 
     def forced(self, step: Step) -> str | None:
-        test = self.state.run.test
+        test = self.state.run.test or self.state.guesses
         return test.force.get(step.key) if test else None
 
     def assumed(self, step: Step) -> dict[str, Any] | None:

@@ -5,6 +5,8 @@ from sqlalchemy import select, tuple_
 from ensue.store.tables import Due
 from ensue.store.transaction import Transaction
 
+NEVER = 253_402_300_799_000  # the due time of what only a person can let go
+
 
 def release(tx: Transaction, workspace_id: int, key: str) -> None:
     """Have the gates asked again now. A row that is busy is left to its own periodic check."""

@@ -28,6 +28,7 @@ class Transaction:
         self.dialect = dialect
         self.now = now
         self.scope: Scope = None  # binds all that takes a row type or rows. `execute` is not bound
+        self.memo: dict[Any, Any] = {}  # what a gate has read once for all the effects of this transaction
         self._cursor = connection.connection.cursor()
 
     @contextmanager

@@ -19,6 +19,8 @@ def enter(turn: Turn, strand: Strand, step: Delay) -> None:
         due = turn.after(inputs["duration"], turn.now)
     if turn.state.run.test:
         turn.complete(strand, step, {"until": format_instant(due), "skipped": True})
+    elif turn.state.run.is_ordered(strand.place, "cut_short"):
+        turn.sleep(strand, "timer", turn.now)
     else:
         turn.sleep(strand, "timer", max(due, turn.now))
 

@@ -31,7 +31,10 @@ def enter(turn: Turn, strand: Strand, step: WaitForEvent) -> None:
 
 def resume(turn: Turn, strand: Strand, step: WaitForEvent, signal: StrandSignal) -> None:
     assert strand.watch is not None and strand.until is not None
-    if isinstance(signal, Elapsed):
+    if isinstance(signal, Elapsed) and turn.forced(step):
+        strand.mark = strand.mark.at_timer(turn.now)
+        _assume(turn, strand, step)
+    elif isinstance(signal, Elapsed):
         strand.mark = strand.mark.at_timer(min(strand.until, turn.now))
         turn.complete(strand, step, _NOTHING, by="timed_out")
     elif isinstance(signal, Arrived):

@@ -157,7 +157,7 @@ FEATURE = Feature(
     actions=(SEND_SMS,),
     gates=(
         Gate("text consent", f"{_HERE}.gates:consent", 10, ("sms",)),
-        Gate("quiet hours", f"{_HERE}.gates:quiet_hours", 40, ("sms",)),
+        Gate("quiet hours", f"{_HERE}.gates:quiet_hours", 40, ("sms",), gives_way=True),
     ),
     connections=(TWILIO,),
 )
