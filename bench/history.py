@@ -54,7 +54,7 @@ PAGES = (
     *(f"records/invoice?{each}" for each in ("", "status=void", "account=rare-account")),
     *(
         f"audit?{each}"
-        for each in ("", "operation=apply_automation", "actor=nobody", "target=rare", "until=2020-01-01")
+        for each in ("", "operation=apply_automation", "actor=nobody", "target=rare", "until=2020-01-01T00:00:00Z")
     ),
 )
 
@@ -88,7 +88,10 @@ def seed(client: ensue.Client, database: Engine) -> None:
             connection.exec_driver_sql(f"CREATE TABLE seed_{table} AS SELECT * FROM {table}{ours}")
     client.apply(document("rare", condition="amount > 100"), on=True)
     client.request("POST", "/contacts", {"id": "rare", "email": "rare@example.com", "account_id": "rare-account"})
-    rare = [{"name": "rare", "contact_id": "rare", "payload": {"amount": amount}} for amount in (80, 150)]
+    rare = [
+        {"name": "rare", "contact_id": "rare", "payload": {"amount": amount, "accountId": "rare-account"}}
+        for amount in (80, 150)
+    ]
     play(client, [*rare, {"name": "welcome"}])  # which fails, having no recipient
 
 

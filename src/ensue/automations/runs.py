@@ -98,7 +98,7 @@ def runs(tx: Transaction, actor: Actor, paging: Paging, filters: Filters, status
     # Most runs succeed, so there an automation's index is the better one. An expression rules out that of statuses.
     is_usual = status == "success" and filters.automation is not None
     has_status = [RunRow.table.c.status + "" == status] if is_usual else []
-    wanted = filters.columns(tx, actor) | {"status": None if is_usual else status}
+    wanted: dict[str, Any] = filters.columns(tx, actor) | {"status": None if is_usual else status}
     rows = page(tx, RunRow, ("id",), paging, *has_status, **wanted)
     names = listing.names(tx, actor, {row.automation_id for row in rows.data})
     withheld = listing.withheld(tx, actor, set(names))

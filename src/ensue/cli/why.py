@@ -63,10 +63,12 @@ def list_alerts(
     if as_json:
         print_json(page)
         return
-    rows = (
-        (a["id"], a["status"], a["raised_at"], f"{a['text']} Mail: {a['mail'] or 'not yet'}.") for a in page["data"]
-    )
+    rows = ((a["id"], a["status"], a["raised_at"], _with_mail(a)) for a in page["data"])
     print_table(("Alert", "Status", "Raised", "What"), rows, "No alerts.")
+
+
+def _with_mail(alert: dict[str, Any]) -> str:
+    return f"{alert['text']}\nMail: {alert['mail'] or 'not yet'}"
 
 
 @alerts.command()

@@ -41,17 +41,17 @@ class Customer:
 
 
 def find(tx: Transaction, workspace_id: int, name: str) -> Customer:
-    """A contact by id, email or phone, or an account by id. An account need only have been named by an event."""
+    """A contact by id, email or phone, or an account by id. An account need only have been named somewhere."""
     account = tx.get(Record, workspace_id, "account", name)
     contact = tx.get(Record, workspace_id, "contact", name)
     if contact := contact or (None if account else subjects.find_contact(tx, workspace_id, name.strip().lower())):
         zone = subjects.zone(tx, workspace_id, contact.id, contact.location_id)
         about = contact.account_id, [contact], _addresses(tx, [contact])
         return Customer(workspace_id, "contact", contact.id, contact.handle or contact.id, zone, *about)
-    if account is None and not newest(tx, StoredEvent, "seq", "", workspace_id, [("account_id", name)], 1):
-        raise NotFound(f"There is no contact or account {describe(name)}.{_hint(tx, workspace_id, name)}")
     members = select(Record.table).filter_by(workspace_id=workspace_id, kind="contact", account_id=name)
     found = tx.select(Record, members.order_by(Record.table.c.id).limit(MOST_CONTACTS + 1))
+    if not (account or found or newest(tx, StoredEvent, "seq", "", workspace_id, [("account_id", name)], 1)):
+        raise NotFound(f"There is no contact or account {describe(name)}.{_hint(tx, workspace_id, name)}")
     billing = subjects.billing_contact(tx, workspace_id, name)
     contacts = list({each.id: each for each in (*filter(None, [billing]), *found[:MOST_CONTACTS])}.values())
     zone = subjects.zone(tx, workspace_id, billing.id if billing else None, account.location_id if account else None)

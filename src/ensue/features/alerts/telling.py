@@ -52,7 +52,7 @@ def tell(tx: Transaction, services: Services, watch: Watch, automations: Mapping
     for alert in due:
         alert.mail = fate
     tx.upsert(due, only=("told_at", "mail"))
-    return mail and Letter(mail, due)
+    return Letter(mail, due) if mail else None
 
 
 async def post(engine: Engine, letter: Letter) -> None:

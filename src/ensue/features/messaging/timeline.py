@@ -28,10 +28,10 @@ def _tell(reading: Reading, row: Any, run: RunRow | None) -> Iterator[Timed]:
     marks, noun = loads_stored(message.marks), "text" if message.channel == "sms" else "mail"
     place: dict[str, Any] = {"run_id": run.id, "step": message.step} if run else {}
     order = (run.event_seq or 0, run.id, 2**62) if run else (0, "", 0)
-    entry = partial(reading.entry, automation_id=run.automation_id if run else None, order=order, **place)
+    automation_id, place["order"] = run.automation_id if run else None, order
     if run is None or not reading.is_about(run):
         subject = loads_stored(message.content or "{}").get("subject")
         words = wording.message(noun, message.address, subject, message.status, message.reason)
-        yield entry(message.at, "skipped" if message.reason else "message", words)
+        yield reading.entry(message.at, "skipped" if message.reason else "message", words, automation_id, **place)
     if "bounced" in marks:
-        yield entry(marks["bounced"], "failed", f"the {noun} bounced")
+        yield reading.entry(marks["bounced"], "failed", f"the {noun} bounced", automation_id, **place)
