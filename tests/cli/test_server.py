@@ -30,7 +30,7 @@ def test_the_readmes_first_screen(tmp_path, database_url):
         sent = server.command("send", "user.signed_up", "--email", "ana@example.com", "--payload", '{"plan": "pro"}')
         assert "welcome: started run_" in sent.stdout
         eventually(lambda: json.loads(server.command("runs", "--status", "success", "--json").stdout)["data"])
-        assert 'was false (trigger.plan was "pro")' in server.command("runs", "last").stdout
+        assert 'was false because trigger.plan was "pro"' in server.command("runs", "last").stdout
         assert "You are on the pro plan." in server.command("inbox").stdout
         refused = server.command("send", "go", "--email", "nope")
         assert (refused.returncode, "Traceback" in refused.stderr, "'email'" in refused.stderr) == (1, False, True)
