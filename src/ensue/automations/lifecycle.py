@@ -70,7 +70,7 @@ def apply(
     announce_change(tx)
     name = source.value["name"]
     automation, location_id = _named(tx, actor, name), source.value.get("location")
-    _check_location(tx, actor, name, automation, location_id)
+    check_location(tx, actor, name, automation, location_id)
     if automation is None:
         automation = Automation(
             actor.workspace_id, new_id("aut"), name, "draft", False, None, "[]", None, 1, tx.now, tx.now
@@ -117,7 +117,7 @@ def revert(tx: Transaction, actor: Actor, services: Services, name: str, number:
     return apply(tx, actor, services, source, plan, description=f"Revert to version {number}")
 
 
-def _check_location(
+def check_location(
     tx: Transaction, actor: Actor, name: str, automation: Automation | None, location_id: str | None
 ) -> None:
     if tx.scope is not None and location_id not in tx.scope:

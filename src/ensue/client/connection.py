@@ -1,7 +1,7 @@
 """Requests to a server: finding it, exact JSON both ways, and refusals as exceptions."""
 
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any, Self
 
@@ -84,6 +84,11 @@ class Connection:
                 response.read()
                 self._answer(response)
             yield from response.iter_bytes()
+
+    def upload(self, path: str, blocks: Iterable[bytes], media_type: str) -> Any:
+        """Post a body of any size, a block at a time."""
+        with self._reaching():
+            return self._answer(self._http.post(path, content=blocks, headers={"content-type": media_type}))
 
     def _send(self, method: str, path: str, content: bytes | None, parameters: dict[str, Any]) -> Any:
         with self._reaching():

@@ -3,6 +3,8 @@
 from collections.abc import Collection, Mapping
 from typing import Any
 
+from msgspec.structs import replace
+
 from ensue.catalog.declarations import Catalog, resolve
 from ensue.catalog.fields import problems
 from ensue.core.access import Actor
@@ -89,6 +91,11 @@ def settings_of(keyring: Keyring, connection: Connection) -> dict[str, Any]:
         keyring.open(connection.sealed, _place(connection.workspace_id, connection.name))
     )
     return opened
+
+
+def with_settings(keyring: Keyring, connection: Connection, settings: Mapping[str, Any]) -> Connection:
+    """A copy, which is neither checked nor stored."""
+    return replace(connection, sealed=keyring.seal(dumps(settings), _place(connection.workspace_id, connection.name)))
 
 
 def mend(tx: Transaction, used: Connection) -> None:

@@ -125,9 +125,7 @@ class StoredHistory:
         if cached := self._services.large_values.get(key):
             return cached[1]
         step = self._step(place)
-        text = getattr(step, part, None)
-        if text and text.startswith(SEALED):
-            text = self._services.keyring.open(text.removeprefix(SEALED), _sealed_for(self._row))
+        text = unseal(self._services.keyring, self._row, getattr(step, part, None))
         value = self._values[key] = None if text is None else loads_stored(text)
         # A variable changes, and a step that is not done may be entered again.
         if step and text and len(text) > _LARGE and step.status == "success":
@@ -137,6 +135,10 @@ class StoredHistory:
 
 def seal(keyring: Keyring, run: RunRow, text: str | None) -> str | None:
     return text and SEALED + keyring.seal(text, _sealed_for(run))
+
+
+def unseal(keyring: Keyring, run: RunRow, text: str | None) -> str | None:
+    return keyring.open(text.removeprefix(SEALED), _sealed_for(run)) if text and text.startswith(SEALED) else text
 
 
 def _sealed_for(run: RunRow) -> str:

@@ -56,7 +56,7 @@ async def read(call: Call) -> Fields:
     await refresh(call)
     request = call.effect.request
     outputs: Fields = await call.write(
-        lambda tx: _one(tx, call.services, call.due.workspace_id, request["kind"], request["id"])
+        lambda tx: as_stored(tx, call.services, call.due.workspace_id, request["kind"], request["id"])
     )
     return outputs
 
@@ -64,10 +64,10 @@ async def read(call: Call) -> Fields:
 def _get(kind: Kind, context: Context, inputs: Fields) -> Effect | Fields:
     tx, record_id = context.tx, identifier(inputs[f"{kind}Id"], f"{kind}Id")
     effect = fresh_read(context, kind, record_id, ledger.stored(tx, context.workspace_id, kind, record_id))
-    return effect or _one(tx, context.services, context.workspace_id, kind, record_id)
+    return effect or as_stored(tx, context.services, context.workspace_id, kind, record_id)
 
 
-def _one(tx: Transaction, services: Services, workspace_id: int, kind: Kind, record_id: str) -> Fields:
+def as_stored(tx: Transaction, services: Services, workspace_id: int, kind: Kind, record_id: str) -> Fields:
     if (record := ledger.get(tx, workspace_id, kind, record_id)) is None:
         raise Fault(f"there is no {kind} '{record_id}'", status=404)
     return _shaped(customer_links.Signer(tx, services, workspace_id), kind, record)
