@@ -193,3 +193,16 @@ async def test_a_location_sees_its_own_and_not_what_a_shared_automation_says(wor
     assert (await world.api("GET", "/upcoming"))["data"] == [south | {"to": None, "subject": None}]
     await order(world, north, "skip", 404)
     await order(world, south, "skip")
+
+
+@only_sqlite
+async def test_send_now_never_passes_an_unknown_outcome(world, mailserver):
+    await customer(world)
+    await world.restart(smtp_url=mailserver.url)
+    await world.apply(trigger(), mail("notice"), delay("grace", "1 day"), CANCEL)
+    await world.send(settle=False, **ANA)
+    await world.cut_short(mailserver, 1)
+    await world.engine.settle()
+    entry = (await ahead(world))["cancel"]
+    assert "outcome is unknown" in entry["depends_on"][0]
+    assert "ensue acknowledge" in (await order(world, entry, "send_now", 409))["detail"]

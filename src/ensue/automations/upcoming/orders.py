@@ -45,7 +45,7 @@ def give(cycle: Cycle, actor: Actor, verb: Verb, given_id: str) -> Ordered:
     is_own = standing in ("hold", "skip")
     if verb == "release" and not is_own and not (due and is_braked(due)):
         raise WrongState("Neither a person nor a brake is holding it.")
-    if verb == "skip" and due and due.failures and effect.kind in _MONEY:
+    if verb == "skip" and due and (due.failures or due.claims) and effect.kind in _MONEY:
         raise WrongState("It has been tried, and may have gone through. Hold it, or halt the run.")
     delays = _cut_delays_short(cycle, actor, run, effect) if verb == "send_now" else []
     run.state.run.orders.append(Order(target, verb, cycle.tx.now, who(actor)))
