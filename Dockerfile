@@ -1,7 +1,8 @@
 FROM python:3.12-slim AS build
 RUN pip install --no-cache-dir uv
 WORKDIR /source
-COPY pyproject.toml requirements.lock README.md LICENSE ./
+COPY pyproject.toml requirements.lock hatch_build.py README.md LICENSE ./
+COPY web web
 COPY src src
 RUN uv venv /app && uv pip install --python /app/bin/python --constraints requirements.lock --compile-bytecode .
 

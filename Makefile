@@ -2,13 +2,15 @@
 PYTHON ?= python3
 UV := .tools/bin/uv
 BIN := .venv/bin
+NPM := cd web && PATH="$(CURDIR)/$(BIN):$$PATH" npm
+WEB_APP := src/ensue/api/static/index.html
 
 .PHONY: run install test faults lint bench docs lock
 
 run: install
 	$(BIN)/ensue serve
 
-install: .venv/installed
+install: $(WEB_APP)
 
 test: install
 	$(BIN)/pytest -q -n auto --maxschedchunk 1
@@ -21,6 +23,8 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/ensue openapi > web/openapi.json
+	$(NPM) run --silent lint
 
 bench: install
 	$(UV) pip install --quiet --python $(BIN)/python --constraints requirements.lock --group bench
@@ -38,8 +42,12 @@ $(UV):
 	$(PYTHON) -m venv .tools
 	.tools/bin/pip install --quiet uv
 
-.venv/installed: requirements.lock pyproject.toml | $(UV)
+# Installing builds it too, with a Node that comes as a Python wheel.
+$(WEB_APP): $(shell find web/src web/index.html -type f ! -name generated.ts) | .venv/installed
+	$(NPM) run --silent build
+
+.venv/installed: requirements.lock pyproject.toml web/package-lock.json | $(UV)
 	$(UV) venv --quiet --allow-existing --python $(PYTHON) .venv
 	$(UV) pip install --quiet --python $(BIN)/python --requirements requirements.lock
-	$(UV) pip install --quiet --python $(BIN)/python --no-deps --editable .
+	$(UV) pip install --quiet --python $(BIN)/python --no-deps --reinstall --editable .
 	touch $@

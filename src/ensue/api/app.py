@@ -1,5 +1,6 @@
 """The ASGI application."""
 
+from collections.abc import Callable
 from functools import cache
 from importlib.metadata import version
 from typing import Any
@@ -38,18 +39,34 @@ from ensue.routing.router import PREFIX, Router, json_response
 from ensue.routing.scope import confine
 
 
+def _bare_app() -> FastAPI:
+    app = FastAPI(title="Ensue", version=version("ensue"), openapi_url=None)
+    app.include_router(health.routes)
+    return app
+
+
 def create_worker_app(engine: Engine) -> FastAPI:
     """Health and metrics alone."""
-    app = FastAPI(title="Ensue", version=version("ensue"), openapi_url=None)
+    app = _bare_app()
     app.state.authenticator = Authenticator(engine)
-    app.include_router(health.routes)
     for kind in (*EXPECTED, Exception):
         app.add_exception_handler(kind, _answer_with_problem)
     return app
 
 
 def create_app(engine: Engine) -> FastAPI:
-    app, meta = create_worker_app(engine), Router("meta")
+    app = create_worker_app(engine)
+    _add_routes(app)
+    return app
+
+
+def openapi_document() -> dict[str, Any]:
+    return _add_routes(_bare_app())()
+
+
+def _add_routes(app: FastAPI) -> Callable[[], dict[str, Any]]:
+    """Gives the function that describes them."""
+    meta = Router("meta")
 
     @meta.get("/openapi.json", Permission.READ, by_location=True)
     async def get_openapi_document(caller: Door) -> dict[str, Any]:
@@ -68,7 +85,7 @@ def create_app(engine: Engine) -> FastAPI:
     for router in routers:
         app.include_router(router.routes)
         app.include_router(router.signed)
-    return app
+    return document
 
 
 async def _answer_with_problem(request: Request, error: Exception) -> Response:

@@ -18,6 +18,7 @@ from starlette.types import ASGIApp
 
 from ensue.api import logs
 from ensue.api.app import create_app, create_worker_app, with_event_shortcut
+from ensue.api.web import with_web_app
 from ensue.assembly.engine import build_engine
 from ensue.core import invitations, links
 from ensue.engine.engine import Engine
@@ -49,7 +50,7 @@ def serve(
     if api and listener and not settings.url:  # links lead to where this process listens
         settings = replace(settings, local_url=_url_of(listener))
     engine = build_engine(settings)
-    app = with_event_shortcut(create_app(engine)) if api else create_worker_app(engine)
+    app = with_web_app(with_event_shortcut(create_app(engine))) if api else create_worker_app(engine)
     with engine.services.database.write() as tx:
         link = invitations.for_first_owner(tx) if api else None
     ready = partial(announce, _url_of(listener) if listener else None, links.url(settings, link.path) if link else None)

@@ -91,6 +91,14 @@ def schema() -> None:
 
 
 @commands.command(rich_help_panel=_PANEL)
+def openapi() -> None:
+    """Print the OpenAPI document of the HTTP API."""
+    from ensue.api.app import openapi_document
+
+    print_json(openapi_document())
+
+
+@commands.command(rich_help_panel=_PANEL)
 def reference() -> None:
     """Print every action, event and kind of connection, as Markdown."""
     from ensue.assembly.features import CATALOG
