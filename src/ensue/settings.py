@@ -31,6 +31,7 @@ class Settings:
     heartbeat_seconds: int = 30
     retention_days: int = 90
     log_level: str = "info"
+    is_offline: bool = False  # the demo, which must reach nothing
     local_url: str = f"http://127.0.0.1:{DEFAULT_PORT}"
 
     @classmethod

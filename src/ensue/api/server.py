@@ -40,6 +40,8 @@ def serve(
     announce: Callable[[str | None, str | None], None],
     *,
     api: bool,
+    build: Callable[[Settings], Engine] = build_engine,
+    around: Callable[[ASGIApp, Engine], ASGIApp] = lambda app, _: app,
 ) -> None:
     """Without `api`, an address serves only health and metrics.
 
@@ -49,8 +51,8 @@ def serve(
     listener = _listen(*address) if address else None
     if api and listener and not settings.url:  # links lead to where this process listens
         settings = replace(settings, local_url=_url_of(listener))
-    engine = build_engine(settings)
-    app = with_web_app(with_event_shortcut(create_app(engine))) if api else create_worker_app(engine)
+    engine = build(settings)
+    app = around(with_web_app(with_event_shortcut(create_app(engine))), engine) if api else create_worker_app(engine)
     with engine.services.database.write() as tx:
         link = invitations.for_first_owner(tx) if api else None
     ready = partial(announce, _url_of(listener) if listener else None, links.url(settings, link.path) if link else None)

@@ -1,11 +1,13 @@
 """`ensue recipes` and `ensue demo`."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from ensue.cli.output import AsJson, fail, failing_on, print_json, print_table, say
+from ensue.settings import SettingsError
 
 commands = typer.Typer()
 _PANEL = "Getting started"
@@ -42,7 +44,12 @@ def recipes(
 
 
 @commands.command(rich_help_panel=_PANEL)
-def demo() -> None:
+def demo(
+    serve: Annotated[
+        bool | None, typer.Option(help="Then serve the web app on sample data. At a terminal, that is the default.")
+    ] = None,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="By default, any that is free.")] = 0,
+) -> None:
     """Play two weeks of chasing failed payments, on sample data. Nothing is sent, charged or kept."""
     from ensue.simulate.demo import story
 
@@ -51,3 +58,18 @@ def demo() -> None:
         for when, text in lines:
             say(f"  {when:<8}{text}")
     say("\nThat was the real engine, on a virtual clock. To make it yours: ensue recipes dunning")
+    if serve or (serve is None and (port or sys.stdout.isatty())):
+        _serve_demo(port)
+
+
+def _serve_demo(port: int) -> None:
+    from ensue.api import demo as demo_server
+
+    def announce(link: str, home: Path) -> None:
+        say(f"Open this link, which signs you in once: {link}")
+        say(f"Data folder: {home}")
+        say("Nothing leaves this machine. Press Ctrl+C to stop, which removes the data.")
+
+    say("\nFilling the web app with three weeks of a fictional business...")
+    with failing_on(SettingsError):
+        demo_server.serve(port, announce)

@@ -51,15 +51,16 @@ class Report(Struct):
 def simulate(scenario: Source) -> Report:
     """Raises `InvalidDocument`, naming the line, for anything in the scenario that Ensue refuses."""
     with tempfile.TemporaryDirectory(prefix="ensue-") as home:
-        return asyncio.run(Simulation(scenario, Path(home)).play())
+        settings = Settings(Path(home), api_key="unused", url="https://ensue.example", relay_domains=("*",))
+        return asyncio.run(Simulation(scenario, settings).play())
 
 
 class Simulation:
-    def __init__(self, scenario: Source, home: Path) -> None:
+    def __init__(self, scenario: Source, settings: Settings, http: ScriptedHttp | None = None) -> None:
         self._scenario = scenario
-        self._settings = Settings(home, api_key="unused", url="https://ensue.example", relay_domains=("*",))
+        self._settings = settings
         self._clock = VirtualClock(parse_instant(scenario.value["start"]))
-        self._http = ScriptedHttp(scenario.at("responses"))
+        self._http = http or ScriptedHttp(scenario.at("responses"))
         self._transports = Transports(self._http, AcceptingSmtp())
         self._effects: list[dict[str, Any]] = []
         self._engine = self._open()
@@ -87,7 +88,7 @@ class Simulation:
             )
             await self._move(self._connections, scenario.at("connections"))
             await self._write(_add_test_billing, self._engine.services)
-            await self._write(_add_owner)
+            await self._write(self._add_owner)
             for contact in parts(scenario.at("contacts")):
                 await self._move(self._contact, contact)
             for name in ("record", *CATALOG.scenario_items):
@@ -185,6 +186,10 @@ class Simulation:
             if simulated := CATALOG.connections[kind].simulated:
                 self._http.usual_bodies |= resolve(simulated)(settings)
 
+    def _add_owner(self, tx: Transaction, actor: Actor) -> None:
+        """So that `notify_staff` has someone to write to. No password matches this one."""
+        tx.insert([Person(actor.workspace_id, "owner", "owner@example.com", None, "owner", None, "-", tx.now)])
+
     def _report(self, tx: Transaction) -> Report:
         listed = runs.runs(tx, _ACTOR, Paging(_EVERYTHING), Filters(), None).data
         details = [runs.detail(tx, _ACTOR, CATALOG, run.id, _EVERYTHING) for run in reversed(listed)]
@@ -196,11 +201,6 @@ def _add_test_billing(tx: Transaction, actor: Actor, services: Services) -> None
     """So that an automation that charges can be tried. A live connection that the scenario names comes first."""
     if not connections.of_kinds(tx, actor.workspace_id, (SANDBOX,)):
         connections.save(tx, actor, services.keyring, CATALOG, SANDBOX, SANDBOX, {})
-
-
-def _add_owner(tx: Transaction, actor: Actor) -> None:
-    """So that `notify_staff` has someone to write to. No password matches this one."""
-    tx.insert([Person(actor.workspace_id, "owner", "owner@example.com", None, "owner", None, "-", tx.now)])
 
 
 def _object(item: Source) -> dict[str, Any]:

@@ -135,6 +135,8 @@ def remove(tx: Transaction, actor: Actor, name: str) -> Domain:
 async def verify(engine: Engine, actor: Actor, name: str, nameserver: str | None = None) -> Domain:
     """Look the records up, and store what was found."""
     domain = await engine.read(lambda tx: find(tx, actor, name))
+    if engine.services.settings.is_offline:
+        raise Invalid("The demo reaches nothing outside this machine, so it cannot look up DNS records.")
     try:
         resolver = TxtResolver(AddressGuard(engine.services.settings.allow_hosts), nameserver)
     except Fault as fault:

@@ -1,0 +1,1 @@
+"""The fictional business that `ensue demo` serves."""
