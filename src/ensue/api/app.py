@@ -14,6 +14,7 @@ from ensue.api import (
     automations,
     backtests,
     brakes,
+    catalog,
     connections,
     events,
     health,
@@ -81,6 +82,7 @@ def _add_routes(app: FastAPI) -> Callable[[], dict[str, Any]]:
     routers += [why.router, account.router, people.router, joining.router]
     routers += [upcoming.router, brakes.router]
     routers += [backtests.router]
+    routers += [catalog.router]
     routers += [meta, *resend.ROUTERS]
     for router in routers:
         app.include_router(router.routes)
