@@ -16,6 +16,7 @@ from ensue.api import (
     brakes,
     catalog,
     connections,
+    drafts,
     events,
     health,
     joining,
@@ -82,7 +83,7 @@ def _add_routes(app: FastAPI) -> Callable[[], dict[str, Any]]:
     routers += [why.router, account.router, people.router, joining.router]
     routers += [upcoming.router, brakes.router]
     routers += [backtests.router]
-    routers += [catalog.router]
+    routers += [catalog.router, drafts.router]
     routers += [meta, *resend.ROUTERS]
     for router in routers:
         app.include_router(router.routes)

@@ -45,7 +45,7 @@ async def _compile(caller: Caller, file: str | None, *, draft: bool = False) -> 
     try:
         return source, await asyncio.to_thread(compile_document, source, caller.services.catalog)
     except InvalidDocument as invalid:
-        if draft and all(problem.is_missing and problem.step for problem in invalid.problems):
+        if draft and invalid.only_lacks_settings:
             return source, None
         raise
 
@@ -63,6 +63,7 @@ async def apply_automation(
     on: Annotated[bool, Query(description="Also turn it on.")] = False,
     draft: Annotated[bool, Query(description="Save the version without activating it.")] = False,
     description: Annotated[str | None, Query(max_length=1000, description="What changed.")] = None,
+    based_on: Annotated[int | None, Query(ge=0, description="Refuse unless this is the latest version, or 0.")] = None,
     file: FileName = None,
 ) -> ApplyResult:
     """Apply a JSON or YAML document by its `name`. An unchanged one makes no new version."""
@@ -72,7 +73,9 @@ async def apply_automation(
     auditing.note(name=source.value["name"], on=on or None, draft=draft or None)
 
     def apply(tx: Transaction, actor: Actor) -> ApplyResult:
-        applied = lifecycle.apply(tx, actor, services, source, plan, draft=draft, description=description)
+        applied = lifecycle.apply(
+            tx, actor, services, source, plan, draft=draft, description=description, based_on=based_on
+        )
         automation = lifecycle.switch(tx, actor, services, source.value["name"], on=True) if on else applied.automation
         return ApplyResult(AutomationView.of(automation), applied.version, applied.changed)
 

@@ -62,10 +62,12 @@ def apply(
     *,
     draft: bool = False,
     description: str | None = None,
+    based_on: int | None = None,
 ) -> Applied:
     """Save a compiled document as a version and, unless it is a draft, activate it. The switch is left alone.
 
-    A draft that still lacks required settings has no plan.
+    A draft that still lacks required settings has no plan. `based_on` is the latest version that its author has seen,
+    or 0 for none.
     """
     announce_change(tx)
     name = source.value["name"]
@@ -79,7 +81,12 @@ def apply(
         tx.insert([automation])
     document, latest = dumps(source.value), _latest_version(tx, automation)
     active = find_version(tx, automation, automation.version) if automation.version else None
-    if active and active.document == document and automation.status == "active":
+    if based_on is not None and based_on != (latest.number if latest else 0):
+        saved = f"{latest.created_by} has saved version {latest.number} of '{name}'" if latest else f"'{name}' is gone"
+        raise WrongState(f"{saved} since you began editing.")
+    # Editing a later draft back to what is active must replace that draft.
+    undoes_draft = draft and based_on not in (None, automation.version)
+    if active and active.document == document and automation.status == "active" and not undoes_draft:
         return Applied(automation, active.number, False)
     if latest and latest.status == "draft" and latest.document == document:
         version, is_new = latest, False

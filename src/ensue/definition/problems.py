@@ -27,5 +27,10 @@ class InvalidDocument(ValueError):
         self.problems = tuple(problems)
         super().__init__(self.problems)
 
+    @property
+    def only_lacks_settings(self) -> bool:
+        """Such a document may be saved as a draft."""
+        return all(problem.is_missing and problem.step for problem in self.problems)
+
     def __str__(self) -> str:
         return "\n".join(map(str, self.problems))
