@@ -50,9 +50,14 @@ async def put_record(caller: Door, kind: str, record_id: str, baseline: Baseline
 
 @router.get("/records/{kind}", Permission.READ, by_location=True)
 async def list_records(
-    caller: Door, kind: str, paging: Paged, account: str | None = None, status: str | None = None
+    caller: Door,
+    kind: str,
+    paging: Paged,
+    account: str | None = None,
+    status: str | None = None,
+    contact: str | None = None,
 ) -> Page[Fields]:
-    return await caller.read(record_views.many, kind, paging, account, status)
+    return await caller.read(record_views.many, kind, paging, account, status, contact)
 
 
 @router.get("/records/{kind}/{record_id:path}/revisions", Permission.READ, by_location=True)

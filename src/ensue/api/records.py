@@ -5,7 +5,7 @@ from typing import Any
 from ensue.catalog.fields import Field
 from ensue.core import record_views, subjects
 from ensue.core.access import Permission
-from ensue.core.record_views import RevisionView, view
+from ensue.core.record_views import RecordsOfKind, RevisionView, view
 from ensue.routing.caller import Door, Paged
 from ensue.routing.router import Router
 from ensue.store.paging import Page
@@ -29,13 +29,22 @@ async def upsert_contact(caller: Door) -> Fields:
 
 
 @router.get("/contacts", Permission.READ, by_location=True)
-async def list_contacts(caller: Door, paging: Paged, account: str | None = None) -> Page[Fields]:
+async def list_contacts(caller: Door, paging: Paged, account: str | None = None, search: str = "") -> Page[Fields]:
+    """`search` is the start of an email, or of the phone of a contact that has no email."""
+    if search.strip():
+        return await caller.read(record_views.contacts_from, search, paging, account)
     return await caller.read(record_views.many, "contact", paging, account)
 
 
 @router.get("/contacts/{contact:path}/revisions", Permission.READ, by_location=True)
 async def list_contact_revisions(caller: Door, contact: str, paging: Paged) -> Page[RevisionView]:
     return await caller.read(record_views.revisions, "contact", contact, paging)
+
+
+@router.get("/contacts/{contact:path}/records", Permission.READ, by_location=True)
+async def list_contact_records(caller: Door, contact: str) -> Page[RecordsOfKind]:
+    """Up to five of each kind."""
+    return Page(await caller.read(record_views.of_customer, "contact", contact), None)
 
 
 @router.get("/contacts/{contact:path}", Permission.READ, by_location=True)
@@ -59,6 +68,12 @@ async def list_accounts(caller: Door, paging: Paged) -> Page[Fields]:
 @router.get("/accounts/{account_id:path}/revisions", Permission.READ, by_location=True)
 async def list_account_revisions(caller: Door, account_id: str, paging: Paged) -> Page[RevisionView]:
     return await caller.read(record_views.revisions, "account", account_id, paging)
+
+
+@router.get("/accounts/{account_id:path}/records", Permission.READ, by_location=True)
+async def list_account_records(caller: Door, account_id: str) -> Page[RecordsOfKind]:
+    """Up to five of each kind."""
+    return Page(await caller.read(record_views.of_customer, "account", account_id), None)
 
 
 @router.get("/accounts/{account_id:path}", Permission.READ, by_location=True)

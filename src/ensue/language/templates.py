@@ -52,6 +52,11 @@ class MergeText(str):
         """The keys that `fill` will look up."""
         return tuple(dict.fromkeys(part.key for part in self._parts if isinstance(part, _Tag)))
 
+    @property
+    def required_tags(self) -> set[str]:
+        """The keys that have no fallback."""
+        return {part.key for part in self._parts if isinstance(part, _Tag) and part.fallback is None}
+
     def fill(self, lookup: Callable[[str], Any]) -> str:
         """`lookup` gives a key's value, or raises KeyError."""
         output = Meter()

@@ -4,7 +4,7 @@ from ensue.core.access import Permission
 from ensue.features.messaging import frequency, messages, pages, preferences, templates, tracking
 from ensue.features.messaging.frequency import CapView
 from ensue.features.messaging.messages import MessageStatus, MessageView
-from ensue.features.messaging.templates import TemplateView, view
+from ensue.features.messaging.templates import TemplateSample, TemplateView, view
 from ensue.routing.caller import Door, Paged
 from ensue.routing.router import Router
 from ensue.store.paging import Page
@@ -43,6 +43,12 @@ async def list_templates(caller: Door, paging: Paged) -> Page[TemplateView]:
 async def create_template(caller: Door) -> TemplateView:
     """Create a draft. It cannot send until it is published."""
     return view(await caller.write(templates.create, await caller.json("template")))
+
+
+@router.post("/templates/preview", _MANAGE, body=_TEMPLATE)
+async def preview_template(caller: Door) -> TemplateSample:
+    """Fill the merge tags for a made-up recipient. Nothing is stored."""
+    return templates.sample(await caller.json("template", 2 * 1024 * 1024))
 
 
 @router.get("/templates/{template}", Permission.READ)

@@ -18,7 +18,7 @@ from ensue.features.messaging.tables import MailTemplate
 from ensue.language.errors import ExpressionError, suggest
 from ensue.language.instants import format_instant
 from ensue.language.jsoncodec import dumps, loads_stored
-from ensue.language.templates import Escape, Template, compile_template
+from ensue.language.templates import Escape, MergeText, Template, compile_template
 from ensue.store.ids import new_id
 from ensue.store.paging import Page, Paging, page
 from ensue.store.transaction import Transaction
@@ -44,6 +44,7 @@ _PARTS: dict[str, Escape] = {
     "text": "text",
 }
 _VARIABLE = (Field("key", required=True), Field("type", choices=tuple(VALUE_TYPES)), Field("fallback_value", "any"))
+_SAMPLE = {"FIRST_NAME": "Ana", "LAST_NAME": "Ruiz", "EMAIL": "ana@example.com", **dict.fromkeys(UNSUBSCRIBE_TAGS, "#")}
 
 FIELDS = (
     Field("name"),
@@ -74,6 +75,12 @@ class TemplateView(Struct):
     html: str | None
     text: str | None
     variables: list[dict[str, Any]]
+
+
+class TemplateSample(Struct):
+    subject: str | None
+    html: str | None
+    text: str | None
 
 
 def view(row: MailTemplate) -> TemplateView:
@@ -141,6 +148,28 @@ def published(tx: Transaction, actor: Actor, name: str) -> dict[str, Any]:
     content = loads_stored(row.published)
     parts = {part: _compiled(part, content[part]).render({}, tx.now) for part in _PARTS if content[part]}
     return {**parts, "variables": content["variables"]}
+
+
+def sample(given: Any) -> TemplateSample:
+    """Unsaved content as a made-up recipient would get it. A tag with no value and no fallback shows its key."""
+    if not isinstance(given, Mapping):
+        raise Invalid(f"A template must be an object, not {describe(given)}.")
+    if found := problems(FIELDS, given, closed=True):
+        raise Invalid(f"The template is not valid: {'; '.join(found)}")
+    declared = _checked_variables(given.get("variables") or [])
+    values = _SAMPLE | {each["key"]: each["fallback_value"] for each in declared if each["fallback_value"] is not None}
+
+    def filled(part: str) -> str | None:
+        text = _checked_part(part, given.get(part))
+        merged = text and _compiled(part, text).render({}, 0)
+        if not isinstance(merged, MergeText):
+            return merged
+        try:
+            return merged.fill(({key: f"[{key}]" for key in merged.required_tags} | values).__getitem__)
+        except ExpressionError as error:
+            raise Invalid(f"The template's '{part}' is not valid: {error}") from error
+
+    return TemplateSample(filled("subject"), filled("html"), filled("text"))
 
 
 def scenario_item(tx: Transaction, actor: Actor, services: Services, given: Mapping[str, Any]) -> None:

@@ -4,9 +4,8 @@ import asyncio
 import tempfile
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import replace
-from typing import Annotated, Any, BinaryIO, Literal
+from typing import Any, BinaryIO, Literal
 
-from fastapi import Query
 from fastapi.responses import StreamingResponse
 
 from ensue.catalog.fields import describe
@@ -16,14 +15,11 @@ from ensue.features.audience import segments
 from ensue.features.audience.transfer import bulk, checking, export
 from ensue.features.audience.transfer.reader import ContactFile, Preview
 from ensue.features.audience.transfer.results import MAX_BATCH_BYTES, MAX_BATCH_ROWS, BulkResult, Report
-from ensue.features.audience.transfer.sheet import check_size
+from ensue.features.audience.transfer.uploads import FILE, ColumnMapping, receive_file
 from ensue.routing.caller import Caller, Door
 from ensue.routing.router import Router
 
 router = Router("import and export")
-
-_FILE = {"type": "string", "format": "binary", "description": "A CSV or XLSX file, as the whole body."}
-ColumnMapping = Annotated[list[str] | None, Query(alias="map", description="COLUMN=FIELD, once for each column.")]
 
 
 @router.post("/contacts/bulk", Permission.EDIT_RECORDS, body=list[dict[str, Any]])
@@ -37,7 +33,7 @@ async def upsert_contacts(caller: Door, segment: str | None = None, trigger: boo
     return await _store(caller, rows, segment, trigger)
 
 
-@router.post("/contacts/import/preview", Permission.EDIT_RECORDS, body=_FILE)
+@router.post("/contacts/import/preview", Permission.EDIT_RECORDS, body=FILE)
 async def preview_contact_import(
     caller: Door, mapping: ColumnMapping = None, encoding: str = "utf-8", sheet: str | None = None
 ) -> Preview:
@@ -47,7 +43,7 @@ async def preview_contact_import(
         return await asyncio.to_thread(source.preview)
 
 
-@router.post("/contacts/import", Permission.EDIT_RECORDS, body=_FILE)
+@router.post("/contacts/import", Permission.EDIT_RECORDS, body=FILE)
 async def import_contacts(
     caller: Door,
     mapping: ColumnMapping = None,
@@ -91,13 +87,7 @@ async def _store(caller: Caller, rows: Sequence[Any], segment: str | None, trigg
 async def _receive(
     caller: Caller, file: BinaryIO, mapping: list[str] | None, encoding: str, sheet: str | None
 ) -> ContactFile:
-    headers = caller.request.headers
-    if headers.get("content-type", "").startswith("multipart/"):
-        raise Invalid("Send the file itself as the body, not as a form.")
-    check_size(int(headers.get("content-length") or 0))
-    async for block in caller.request.stream():
-        check_size(file.tell() + len(block))
-        await asyncio.to_thread(file.write, block)
+    await receive_file(caller, file)
     return await asyncio.to_thread(ContactFile, file, mapping=mapping or (), encoding=encoding, sheet=sheet)
 
 

@@ -3,7 +3,7 @@
 import hashlib
 import re
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from contextlib import closing
 from itertools import islice
 from typing import Any, BinaryIO
@@ -89,11 +89,12 @@ class RecordFile:
         return [found for each in (self._values.dates, self._values.marks) if (found := each.finding())]
 
     def preview(self) -> Preview:
-        rows = list(islice(self._rows(), _PREVIEW_ROWS))
+        with closing(self._rows()) as every:
+            rows = list(islice(every, _PREVIEW_ROWS))
         good, bad = [r for r in rows if isinstance(r, Entry)], [r for r in rows if isinstance(r, RejectedRow)]
         return Preview(self.sheet.header_line, self.columns, self.findings, good, bad)
 
-    def chunks(self) -> Iterator[Chunk]:
+    def chunks(self) -> Generator[Chunk, None, None]:
         chunk, size = Chunk(), 0
         for row in self._rows():
             chunk.entries.append(row) if isinstance(row, Entry) else chunk.rejections.append(row)
@@ -113,7 +114,7 @@ class RecordFile:
         except Invalid as error:
             raise Invalid(f"The default {describe(entry)} is not valid. {error}") from None
 
-    def _rows(self) -> Iterator[Entry | RejectedRow]:
+    def _rows(self) -> Generator[Entry | RejectedRow, None, None]:
         """A repeated id would overwrite its first row at every import. The ids are kept on disk, for flat memory."""
         with closing(sqlite3.connect("")) as seen:
             seen.execute("CREATE TABLE ids (id TEXT PRIMARY KEY, line INTEGER) WITHOUT ROWID")
