@@ -11,6 +11,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from ensue.api import (
     account,
     admin,
+    attention,
     automations,
     backtests,
     brakes,
@@ -84,6 +85,8 @@ def _add_routes(app: FastAPI) -> Callable[[], dict[str, Any]]:
     routers += [upcoming.router, brakes.router]
     routers += [backtests.router]
     routers += [catalog.router, drafts.router]
+    routers += [attention.router]
+    routers += [catalog.router]
     routers += [meta, *resend.ROUTERS]
     for router in routers:
         app.include_router(router.routes)

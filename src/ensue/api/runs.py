@@ -12,14 +12,14 @@ from ensue.automations.control import Refusal, Verb
 from ensue.automations.decisions import EventView
 from ensue.automations.enrolling import Enrolled, Enrolment
 from ensue.automations.filters import Filters
-from ensue.automations.runs import RunDetail, RunView, StepView
+from ensue.automations.runs import RunDetail, RunView, StepTally, StepView
 from ensue.automations.starting import RunNow, TestRun
 from ensue.core.access import Permission
 from ensue.core.errors import Invalid
 from ensue.core.events import NewEvent
 from ensue.core.identifiers import identifier
 from ensue.engine import auditing
-from ensue.machine.state import Place, RunStatus, Trial
+from ensue.machine.state import Need, Place, RunStatus, StepStatus, Trial
 from ensue.routing.caller import Caller, Door, Paged
 from ensue.routing.router import Router
 from ensue.store.paging import Page, Paging
@@ -34,6 +34,7 @@ class Bulk(Struct, forbid_unknown_fields=True):
     action: Verb
     ids: list[str] | None = None
     status: RunStatus | None = None
+    needs: Need | None = None
     automation: str | None = None
     contact: str | None = None
     account: str | None = None
@@ -63,8 +64,11 @@ class Restart(AtStep, forbid_unknown_fields=True):
 
 
 @router.get("/runs", Permission.READ, by_location=True)
-async def list_runs(caller: Door, paging: Paged, filters: Filtered, status: RunStatus | None = None) -> Page[RunView]:
-    return await caller.read(runs.runs, paging, filters, status)
+async def list_runs(
+    caller: Door, paging: Paged, filters: Filtered, status: RunStatus | None = None, needs: Need | None = None
+) -> Page[RunView]:
+    """`needs` keeps to the failures, or the unknown outcomes, that no person has dealt with."""
+    return await caller.read(runs.runs, paging, filters, status, needs)
 
 
 @router.get("/runs/{run_id}", Permission.READ, by_location=True)
@@ -74,8 +78,16 @@ async def get_run(caller: Door, run_id: str) -> RunDetail:
 
 
 @router.get("/runs/{run_id}/steps", Permission.READ, by_location=True)
-async def list_steps(caller: Door, run_id: str, paging: Paged) -> Page[StepView]:
-    return await caller.read(runs.steps, caller.services.catalog, run_id, paging)
+async def list_steps(
+    caller: Door, run_id: str, paging: Paged, key: str | None = None, status: StepStatus | None = None
+) -> Page[StepView]:
+    return await caller.read(runs.steps, caller.services.catalog, run_id, paging, key, status)
+
+
+@router.get("/runs/{run_id}/path", Permission.READ, by_location=True)
+async def get_run_path(caller: Door, run_id: str) -> Page[StepTally]:
+    """Each step that the run has reached, with how often it ended each way."""
+    return await caller.read(runs.path, run_id)
 
 
 @router.post("/runs/bulk", Permission.MANAGE_AUTOMATIONS, body=Bulk, by_location=True)
@@ -83,7 +95,7 @@ async def act_on_runs(caller: Door) -> BulkResult:
     """Act on the runs with these `ids`, or on all that match the filters. It commits a few at a time."""
     wanted, result = await caller.body(Bulk), BulkResult(0, 0, [])
     auditing.note(action=wanted.action, status=wanted.status, automation=wanted.automation)
-    auditing.note(contact=wanted.contact, account=wanted.account)
+    auditing.note(contact=wanted.contact, account=wanted.account, needs=wanted.needs)
     async for run_ids in _chosen(caller, wanted):
         act = partial(control.act_on_many, actor=caller.actor, verb=wanted.action, run_ids=run_ids)
         refusals = await caller.engine.operate(act)
@@ -95,8 +107,8 @@ async def act_on_runs(caller: Door) -> BulkResult:
 
 async def _chosen(caller: Caller, wanted: Bulk) -> AsyncIterator[list[str]]:
     names = {name: getattr(wanted, name) for name in ("automation", "contact", "account")}
-    if (wanted.ids is None) == (wanted.status is None and not any(names.values())):
-        raise Invalid("Give either 'ids', or at least one of 'status', 'automation', 'contact' and 'account'.")
+    if (wanted.ids is None) == (not any((wanted.status, wanted.needs, *names.values()))):
+        raise Invalid("Give either 'ids', or at least one of 'status', 'needs', 'automation', 'contact' and 'account'.")
     if wanted.ids is not None:
         run_ids = [identifier(run_id, "ids") for run_id in dict.fromkeys(wanted.ids)]
         for start in range(0, len(run_ids), _RUNS_PER_COMMIT):
@@ -107,7 +119,7 @@ async def _chosen(caller: Caller, wanted: Bulk) -> AsyncIterator[list[str]]:
         Paging(_RUNS_PER_COMMIT),
     )
     while True:
-        found = await caller.read(runs.runs, paging, filters, wanted.status)
+        found = await caller.read(runs.runs, paging, filters, wanted.status, wanted.needs)
         yield [run.id for run in found.data]
         if found.next is None:
             return

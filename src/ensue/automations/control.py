@@ -17,7 +17,7 @@ from ensue.machine.state import Strand, Waiting
 from ensue.store.holds import NEVER, release
 from ensue.store.tables import Due, RunRow
 
-Verb = Literal["wake", "time_out", "halt", "cancel", "retry", "acknowledge"]
+Verb = Literal["wake", "time_out", "halt", "cancel", "retry", "acknowledge", "dismiss"]
 
 
 class Refusal(Struct):
@@ -108,6 +108,12 @@ def _acknowledge(cycle: Cycle, actor: Actor, run: OpenRun) -> None:
     release(cycle.tx, run.row.workspace_id, unknown_outcomes.hold_key(run.row.root_id))
 
 
+def _dismiss(cycle: Cycle, actor: Actor, run: OpenRun) -> None:
+    if run.state.run.ended != "error":
+        raise WrongState(f"Only a run that failed can be dismissed, and this one is '{run.state.run.status}'.")
+    run.state.run.dismissed = True
+
+
 def check_replayable(cycle: Cycle, run: OpenRun) -> None:
     if run.state.run.private:
         raise WrongState("Its data was not stored (store_data: false), so it cannot be run again.")
@@ -136,4 +142,5 @@ _VERBS: dict[Verb, Callable[[Cycle, Actor, OpenRun], None]] = {
     "cancel": _cancel,
     "retry": _retry,
     "acknowledge": _acknowledge,
+    "dismiss": _dismiss,
 }

@@ -7,6 +7,7 @@ from sqlalchemy import text
 
 from ensue.automations import listing
 from ensue.automations.filters import Filters
+from ensue.automations.why import wording
 from ensue.core.access import Actor
 from ensue.core.errors import NotFound
 from ensue.language.instants import format_instant
@@ -27,6 +28,7 @@ class DecisionView(Struct):
     outcome: str
     run_id: str | None
     detail: dict[str, Any]
+    note: str  # the outcome and its reason, in words
 
 
 class EventView(Struct):
@@ -64,6 +66,7 @@ def event(tx: Transaction, actor: Actor, event_id: str) -> EventView:
 def _decision_views(tx: Transaction, actor: Actor, rows: list[Decision]) -> list[DecisionView]:
     names = listing.names(tx, actor, {row.automation_id for row in rows})
     withheld = listing.withheld(tx, actor, set(names))
+    details = [{"private": True} if row.automation_id in withheld else loads_stored(row.detail) for row in rows]
     return [
         DecisionView(
             names[row.automation_id],
@@ -73,9 +76,10 @@ def _decision_views(tx: Transaction, actor: Actor, rows: list[Decision]) -> list
             format_instant(row.at),
             row.outcome,
             row.run_id,
-            {"private": True} if row.automation_id in withheld else loads_stored(row.detail),
+            detail,
+            wording.decision(row.outcome, detail, "a run"),
         )
-        for row in rows
+        for row, detail in zip(rows, details, strict=True)
     ]
 
 

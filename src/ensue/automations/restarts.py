@@ -50,6 +50,8 @@ def restart(cycle: Cycle, actor: Actor, run_id: str, place: Place, test: Trial |
         trigger = plan.triggers[0].key if plan.triggers else None
     header = Run(old.state.run.origin, trigger, steps=old.state.run.steps, test=test or old.state.run.test)
     header.chases, header.unseen = old.state.run.chases, old.state.run.unseen
+    if not header.test:  # the new run stands in for the old
+        old.state.run.dismissed = True
     cycle.driver.begin(cycle.driver.workset.create(row, header, has_records=True), Replay())
     return run_id
 

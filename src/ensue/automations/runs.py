@@ -5,16 +5,18 @@ from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import astuple, replace
+from sqlalchemy import func, select
 
 from ensue.automations import listing
 from ensue.automations.filters import Filters
+from ensue.automations.why import wording
 from ensue.catalog.declarations import Catalog
 from ensue.core.access import Actor
 from ensue.core.errors import NotFound
 from ensue.engine.history import SEALED, decode_run, decode_strand, strands_under
 from ensue.language.instants import format_instant
 from ensue.language.jsoncodec import loads_stored
-from ensue.machine.state import RunStatus
+from ensue.machine.state import Need, RunStatus, StepStatus, Waiting
 from ensue.store.paging import Page, Paging, page
 from ensue.store.tables import Attempt, RunRow, StepRow, StrandRow
 from ensue.store.transaction import Transaction
@@ -41,6 +43,7 @@ class RunView(Struct):
     tasks: int
     test: bool
     moved_from: list[int]  # the versions that it was on before
+    needs: str | None  # failure or unknown_outcome, until a person has dealt with it
 
 
 class AttemptView(Struct):
@@ -64,6 +67,13 @@ class StepView(Struct):
     inputs: Any
     outputs: Any
     attempts: list[AttemptView]
+    note: str | None  # what came of it, unless it simply did its work
+
+
+class StepTally(Struct):
+    key: str
+    type: str
+    counts: dict[str, int]  # by status; in a loop, a step is passed once for each item
 
 
 class WaitView(Struct):
@@ -71,6 +81,7 @@ class WaitView(Struct):
     iteration: str
     until: str | None
     reason: str | None
+    kind: Waiting | None
 
 
 class OrderView(Struct):
@@ -94,12 +105,14 @@ def find(tx: Transaction, actor: Actor, run_id: str) -> RunRow:
     return row
 
 
-def runs(tx: Transaction, actor: Actor, paging: Paging, filters: Filters, status: RunStatus | None) -> Page[RunView]:
+def runs(
+    tx: Transaction, actor: Actor, paging: Paging, filters: Filters, status: RunStatus | None, needs: Need | None = None
+) -> Page[RunView]:
     # Most runs succeed, so there an automation's index is the better one. An expression rules out that of statuses.
     is_usual = status == "success" and filters.automation is not None
     has_status = [RunRow.table.c.status + "" == status] if is_usual else []
     wanted: dict[str, Any] = filters.columns(tx, actor) | {"status": None if is_usual else status}
-    rows = page(tx, RunRow, ("id",), paging, *has_status, **wanted)
+    rows = page(tx, RunRow, ("id",), paging, *has_status, needs=needs, **wanted)
     names = listing.names(tx, actor, {row.automation_id for row in rows.data})
     withheld = listing.withheld(tx, actor, set(names))
     return rows.map(lambda row: _view(row, names, row.automation_id in withheld))
@@ -115,13 +128,20 @@ def detail(tx: Transaction, actor: Actor, catalog: Catalog, run_id: str, steps_s
     return RunDetail(*astuple(summary), waits, shown.data, shown.next, orders)  # type: ignore[call-arg]
 
 
-def steps(tx: Transaction, actor: Actor, catalog: Catalog, run_id: str, paging: Paging) -> Page[StepView]:
+def steps(
+    tx: Transaction,
+    actor: Actor,
+    catalog: Catalog,
+    run_id: str,
+    paging: Paging,
+    key: str | None = None,
+    status: StepStatus | None = None,
+) -> Page[StepView]:
     row = find(tx, actor, run_id)
     run, is_withheld = decode_run(row.state), bool(listing.withheld(tx, actor, {row.automation_id}))
     trigger, is_step = run.trigger or "trigger", StepRow.table.c.type != "variable"
-    rows = page(
-        tx, StepRow, ("number",), paging, is_step, ascending=True, workspace_id=actor.workspace_id, run_id=run_id
-    )
+    wanted: dict[str, Any] = {"run_id": run_id, "key": "" if key == trigger else key, "status": status}
+    rows = page(tx, StepRow, ("number",), paging, is_step, ascending=True, workspace_id=actor.workspace_id, **wanted)
     attempts = defaultdict(list)
     found = tx.fetch(Attempt, [(actor.workspace_id, run_id, step.key, step.path) for step in rows.data])
     for attempt in sorted(found, key=lambda attempt: attempt.number):
@@ -136,11 +156,22 @@ def steps(tx: Transaction, actor: Actor, catalog: Catalog, run_id: str, paging: 
         inputs, outputs = (None if run.private or is_withheld else _shown(text) for text in (step.inputs, step.outputs))
         action = catalog.actions.get(step.type)
         data = action.redact(inputs) if inputs and action and action.redact else inputs, outputs
-        return StepView(
-            step.key or trigger, step.path, step.type, step.status, *times, *data, attempts[step.key, step.path]
-        )
+        note = wording.step(step.type, step.status, *data)
+        which = step.key or trigger, step.path, step.type, step.status
+        return StepView(*which, *times, *data, attempts[step.key, step.path], note)
 
     return rows.map(step_view)
+
+
+def path(tx: Transaction, actor: Actor, run_id: str) -> Page[StepTally]:
+    """Each step that the run has reached, in that order."""
+    trigger, step = decode_run(find(tx, actor, run_id).state).trigger or "trigger", StepRow.table.c
+    groups = step.key, step.type, step.status
+    query = select(*groups, func.count()).filter_by(workspace_id=actor.workspace_id, run_id=run_id).group_by(*groups)
+    tallies: dict[str, StepTally] = {}
+    for key, kind, status, count in tx.execute(query.where(step.type != "variable").order_by(func.min(step.number))):
+        tallies.setdefault(key, StepTally(key or trigger, kind, {})).counts[status] = count
+    return Page(list(tallies.values()), None)
 
 
 def _shown(text: str | None) -> Any:
@@ -166,6 +197,7 @@ def _view(row: RunRow, names: dict[str, str], is_withheld: bool) -> RunView:
         run.tasks,
         bool(run.test),
         [move.version for move in run.moves],
+        row.needs,
     )
 
 
@@ -173,7 +205,7 @@ def _waits(tx: Transaction, row: RunRow) -> list[WaitView]:
     root = tx.get(StrandRow, row.workspace_id, row.id)
     strands = [decode_strand(root.state), *strands_under(tx, row.workspace_id, row.id, STEPS_SHOWN)] if root else []
     parked = [strand for strand in strands if strand.waiting not in ("children", "action", "turn")]
-    return [WaitView(*strand.place, _time(strand.until), strand.reason) for strand in parked]
+    return [WaitView(*strand.place, _time(strand.until), strand.reason, strand.waiting) for strand in parked]
 
 
 def _time(instant: int | None) -> str | None:

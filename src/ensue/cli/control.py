@@ -27,6 +27,7 @@ _ACTIONS = {
     "cancel": "End runs, but only those that are snoozed.",
     "retry": "Go on with failed runs from the step that failed.",
     "acknowledge": "Say that you have looked at a run's unknown outcomes, so that its charges and cancellations go on.",
+    "dismiss": "Take failed runs off the list of what needs attention. They can still be retried.",
 }
 
 

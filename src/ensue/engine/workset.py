@@ -11,7 +11,7 @@ from ensue.engine.history import StoredHistory, decode_run, decode_strand, seal
 from ensue.engine.services import Services
 from ensue.engine.work import DueWork
 from ensue.language.jsoncodec import dumps
-from ensue.machine.state import TRIGGER, Run, RunState
+from ensue.machine.state import TRIGGER, Need, Run, RunState
 from ensue.store.dialect import RowLock
 from ensue.store.ids import next_rank
 from ensue.store.tables import Attempt, Due, Item, Listener, RunRow, StepRow, StrandRow
@@ -209,4 +209,12 @@ def _update_header(run: OpenRun, now: int) -> bool:
         return False
     row.state, row.status = state, run.state.run.status
     row.finished_at = (row.finished_at or now) if run.state.run.ended else None
+    row.needs = None if run.state.run.test else _need(run.state.run, is_called=row.caller is not None)
     return True
+
+
+def _need(header: Run, *, is_called: bool) -> Need | None:
+    """A called run's failure is its caller's to deal with."""
+    if header.unseen and (header.unknown or not is_called):
+        return "unknown_outcome"
+    return "failure" if header.ended == "error" and not (is_called or header.dismissed) else None

@@ -10,7 +10,7 @@ _DONE = ("success", "skipped", "outcome_unknown")
 def reopen(run: Run) -> None:
     run.replays += 1
     run.ended = run.reason = run.error = run.output = None
-    run.exits = []
+    run.exits, run.dismissed = [], False
 
 
 def reuse(turn: Turn, strand: Strand, step: Step) -> bool:

@@ -11,6 +11,7 @@ from msgspec import Struct
 RunStatus = Literal["running", "snoozed", "success", "error", "halted", "missed"]
 StepStatus = Literal["running", "success", "skipped", "error", "cancelled", "outcome_unknown"]
 Waiting = Literal["queue", "turn", "action", "postponed", "timer", "event", "answer", "children", "call", "data"]
+Need = Literal["failure", "unknown_outcome"]
 Place = tuple[str, str]  # a step's key and its iteration path, such as "2.0"
 
 LIVE: tuple[RunStatus, ...] = ("running", "snoozed")
@@ -145,6 +146,7 @@ class Run(Struct, omit_defaults=True):
     tasks: int = 0
     unknown: int = 0  # effects whose outcome nobody knows
     unseen: int = 0  # those, here or in a run that it called or was called by, that no person has looked at
+    dismissed: bool = False  # it failed, and a person has left it at that
     chases: str | None = None  # the failed or overdue invoice that started it, or its caller
 
     @property

@@ -5,6 +5,7 @@ from sqlalchemy import Index
 from ensue.store.schema import Row, index, stored_as
 
 NOT_STARTED = "outcome <> 'started'"
+ASKING = "status = 'running' AND type IN ('wait_for_approval', 'wait_for_form')"
 _AND_LIVE = "IS NOT NULL AND finished_at IS NULL"
 
 
@@ -121,6 +122,7 @@ class Decision(Row):
     index("runs_by_status", "workspace_id status id"),
     index("runs_by_automation", "workspace_id automation_id id"),
     index("runs_by_end", "workspace_id finished_at id", "finished_at IS NOT NULL"),
+    index("runs_by_need", "workspace_id needs id", "needs IS NOT NULL"),
     *_by_subject("runs", "id"),
     index("runs_live_by_contact", "workspace_id contact_id finished_at id", f"contact_id {_AND_LIVE}"),
     index("runs_live_by_account", "workspace_id account_id finished_at id", f"account_id {_AND_LIVE}"),
@@ -144,6 +146,7 @@ class RunRow(Row):
     finished_at: int | None = None
     status: str = "running"
     state: str = ""
+    needs: str | None = None  # what a person is yet to look at; it follows from the state
 
 
 @stored_as("strands", "workspace_id id", wide=True)
@@ -163,7 +166,9 @@ class Item(Row):
     value: str
 
 
-@stored_as("steps", "workspace_id run_id key path", wide=True)
+@stored_as(
+    "steps", "workspace_id run_id key path", index("steps_asking", "workspace_id run_id key path", ASKING), wide=True
+)
 class StepRow(Row):
     workspace_id: int
     run_id: str

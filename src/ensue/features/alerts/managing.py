@@ -48,7 +48,7 @@ class MailingChange(Struct, forbid_unknown_fields=True):
 
 
 def listed(tx: Transaction, actor: Actor, paging: Paging, status: AlertStatus | None) -> Page[AlertView]:
-    return page(tx, Alert, ("id",), paging, workspace_id=actor.workspace_id, status=status).map(_view)
+    return page(tx, Alert, ("id",), paging, workspace_id=actor.workspace_id, status=status).map(view)
 
 
 def dismiss(tx: Transaction, actor: Actor, alert_id: str) -> AlertView:
@@ -58,7 +58,7 @@ def dismiss(tx: Transaction, actor: Actor, alert_id: str) -> AlertView:
     if alert.status == "open":
         alert.status, alert.ended_at = "dismissed", None if alert.kind in _LASTING else tx.now
         tx.upsert([alert], only=("status", "ended_at"))
-    return _view(alert)
+    return view(alert)
 
 
 def mailing(tx: Transaction, actor: Actor) -> Mailing:
@@ -89,6 +89,6 @@ def sweep(sweep: Sweep) -> str | None:
     return cursor
 
 
-def _view(row: Alert) -> AlertView:
+def view(row: Alert) -> AlertView:
     times = format_instant(row.raised_at), format_instant(row.last_at)
     return AlertView(row.id, row.kind, row.status, row.text, row.count, *times, row.mail)

@@ -12,8 +12,9 @@ steps:
           title: "Refund {{money(trigger.amount, trigger.currency)}} to {{account.name}}?"
           description: "{{trigger.reason}}"
   - key: book
-    type: send_webhook
+    type: http_request
     config:
+      method: POST
       url: https://ledger.acme.example/refunds
       body: {refund: "{{trigger.refundId}}", amount: "{{trigger.amount}}"}
   - {key: confirm, type: send_email, config: {template_id: refund-confirmation}}

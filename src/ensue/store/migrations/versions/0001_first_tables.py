@@ -751,6 +751,7 @@ def upgrade() -> None:
         sa.Column("finished_at", sa.BigInteger(), nullable=True),
         sa.Column("status", TEXT, nullable=False),
         sa.Column("state", TEXT, nullable=False),
+        sa.Column("needs", TEXT, nullable=True),
         sa.PrimaryKeyConstraint("workspace_id", "id"),
         sqlite_with_rowid=False,
     )
@@ -758,6 +759,7 @@ def upgrade() -> None:
     _index("runs_by_automation", "runs", ["workspace_id", "automation_id", "id"])
     _index("runs_by_contact", "runs", ["workspace_id", "contact_id", "id"], "contact_id IS NOT NULL")
     _index("runs_by_end", "runs", ["workspace_id", "finished_at", "id"], "finished_at IS NOT NULL")
+    _index("runs_by_need", "runs", ["workspace_id", "needs", "id"], "needs IS NOT NULL")
     _index("runs_by_status", "runs", ["workspace_id", "status", "id"])
     _index(
         "runs_live_by_account",
@@ -831,6 +833,12 @@ def upgrade() -> None:
         sa.Column("outputs", TEXT, nullable=True),
         sa.Column("inputs", TEXT, nullable=True),
         sa.PrimaryKeyConstraint("workspace_id", "run_id", "key", "path"),
+    )
+    _index(
+        "steps_asking",
+        "steps",
+        ["workspace_id", "run_id", "key", "path"],
+        "status = 'running' AND type IN ('wait_for_approval', 'wait_for_form')",
     )
     op.create_table(
         "strands",
