@@ -4,6 +4,7 @@ from collections import defaultdict
 from typing import Any
 
 from msgspec import Struct
+from msgspec.json import decode
 from msgspec.structs import astuple, replace
 from sqlalchemy import func, select
 
@@ -16,7 +17,7 @@ from ensue.core.errors import NotFound
 from ensue.engine.history import SEALED, decode_run, decode_strand, strands_under
 from ensue.language.instants import format_instant
 from ensue.language.jsoncodec import loads_stored
-from ensue.machine.state import Need, RunStatus, StepStatus, Waiting
+from ensue.machine.state import Departure, Need, RunStatus, StepStatus, Waiting
 from ensue.store.paging import Page, Paging, page
 from ensue.store.tables import Attempt, RunRow, StepRow, StrandRow
 from ensue.store.transaction import Transaction
@@ -74,6 +75,7 @@ class StepTally(Struct):
     key: str
     type: str
     counts: dict[str, int]  # by status; in a loop, a step is passed once for each item
+    left_by: str | None  # the way on that it took, if it was passed once
 
 
 class WaitView(Struct):
@@ -167,10 +169,18 @@ def path(tx: Transaction, actor: Actor, run_id: str) -> Page[StepTally]:
     """Each step that the run has reached, in that order."""
     trigger, step = decode_run(find(tx, actor, run_id).state).trigger or "trigger", StepRow.table.c
     groups = step.key, step.type, step.status
-    query = select(*groups, func.count()).filter_by(workspace_id=actor.workspace_id, run_id=run_id).group_by(*groups)
+    query = (
+        select(*groups, func.count(), func.max(step.departure))
+        .filter_by(workspace_id=actor.workspace_id, run_id=run_id)
+        .group_by(*groups)
+    )
     tallies: dict[str, StepTally] = {}
-    for key, kind, status, count in tx.execute(query.where(step.type != "variable").order_by(func.min(step.number))):
-        tallies.setdefault(key, StepTally(key or trigger, kind, {})).counts[status] = count
+    for key, kind, status, count, left in tx.execute(
+        query.where(step.type != "variable").order_by(func.min(step.number))
+    ):
+        tally = tallies.setdefault(key, StepTally(key or trigger, kind, {}, None))
+        tally.left_by = decode(left, type=Departure).by if left and count == 1 and not tally.counts else None
+        tally.counts[status] = count
     return Page(list(tallies.values()), None)
 
 

@@ -35,7 +35,10 @@ class Needs:
             known = [field.alias for field in get_flat_params(request.scope["route"].dependant)]
             for name in request.query_params.keys() - known:
                 raise Invalid(f"This route has no parameter {describe(name)}.{suggest(name[:100], known)}")
-        if any("\0" in value for value in (*request.path_params.values(), *request.query_params.values())):
+        if any(
+            "\0" in value
+            for value in (*request.path_params.values(), *(v for _, v in request.query_params.multi_items()))
+        ):
             raise Invalid("The URL holds a NUL character.")
 
 
