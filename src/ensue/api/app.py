@@ -86,7 +86,6 @@ def _add_routes(app: FastAPI) -> Callable[[], dict[str, Any]]:
     routers += [backtests.router]
     routers += [catalog.router, drafts.router]
     routers += [attention.router]
-    routers += [catalog.router]
     routers += [meta, *resend.ROUTERS]
     for router in routers:
         app.include_router(router.routes)

@@ -5,7 +5,14 @@ import { Badge } from "../../ui/values";
 export const useAttention = (everyMs: number) =>
   useQuery({ queryKey: ["/attention"], queryFn: () => api.get("/attention"), refetchInterval: everyMs });
 
-export function totalOf({ failures, unknown_outcomes, questions, brakes = [], connections = [], alerts = [] }: Schemas["Attention"]) {
+export function totalOf({
+  failures,
+  unknown_outcomes,
+  questions,
+  brakes = [],
+  connections = [],
+  alerts = [],
+}: Schemas["Attention"]) {
   return failures + unknown_outcomes + questions + brakes.length + connections.length + alerts.length;
 }
 

@@ -12,13 +12,23 @@ type Brake = Schemas["BrakeView"];
 export function Held({ kind, brakes }: { kind: Kind; brakes: Brake[] }) {
   const list = useList("/brakes/held", { query: { kind, limit: FIRST_FEW } }, { live: true });
   const count = brakes.reduce((sum, brake) => sum + brake.held, 0);
-  const limits = brakes.map(({ limit, per, automation }) => `${limit} per ${per.replace(/^1 /, "")}${automation ? ` for ${automation}` : ""}`);
+  const limits = brakes.map(
+    ({ limit, per, automation }) => `${limit} per ${per.replace(/^1 /, "")}${automation ? ` for ${automation}` : ""}`,
+  );
   return (
     <Section
       title={`A brake holds ${count.toLocaleString()} ${count === 1 ? KINDS[kind].noun : kind}`}
       about={`The limit of ${limits.join(", and of ")} was reached.`}
       list={list}
-      actions={count > 1 && <Verdicts suffix=" all" which={`All ${kind} that are held`} choices={brakes.map(({ automation }) => ({ kind, automation }))} />}
+      actions={
+        count > 1 && (
+          <Verdicts
+            suffix=" all"
+            which={`All ${kind} that are held`}
+            choices={brakes.map(({ automation }) => ({ kind, automation }))}
+          />
+        )
+      }
     >
       {(entry) => (
         <Line
@@ -32,7 +42,15 @@ export function Held({ kind, brakes }: { kind: Kind; brakes: Brake[] }) {
   );
 }
 
-function Verdicts({ which, choices, suffix = "" }: { which: string; choices: Schemas["HeldChoice"][]; suffix?: string }) {
+function Verdicts({
+  which,
+  choices,
+  suffix = "",
+}: {
+  which: string;
+  choices: Schemas["HeldChoice"][];
+  suffix?: string;
+}) {
   const decide = (action: "release" | "discard") => async () => {
     let count = 0;
     for (const body of choices) count += (await api.post("/brakes/held/{action}", { path: { action }, body })).count;
@@ -40,11 +58,22 @@ function Verdicts({ which, choices, suffix = "" }: { which: string; choices: Sch
   };
   return (
     <>
-      <Confirmed label={`Release${suffix}`} title={`Release${suffix}?`} act={decide("release")} done={(count) => `Released ${count}.`}>
+      <Confirmed
+        label={`Release${suffix}`}
+        title={`Release${suffix}?`}
+        act={decide("release")}
+        done={(count) => `Released ${count}.`}
+      >
         <strong>{which}</strong>
         <p>What is released goes ahead at once, unless the customer has paid or opted out meanwhile.</p>
       </Confirmed>
-      <Confirmed label={`Discard${suffix}`} title={`Discard${suffix}?`} danger act={decide("discard")} done={(count) => `Discarded ${count}.`}>
+      <Confirmed
+        label={`Discard${suffix}`}
+        title={`Discard${suffix}?`}
+        danger
+        act={decide("discard")}
+        done={(count) => `Discarded ${count}.`}
+      >
         <strong>{which}</strong>
         <p>The step is skipped and the run goes on, so later messages are still sent. To end a run, halt it.</p>
       </Confirmed>

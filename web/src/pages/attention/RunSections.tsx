@@ -31,7 +31,11 @@ export function Questions() {
 export function UnknownOutcomes() {
   const list = useList("/runs", { query: { needs: "unknown_outcome", limit: FIRST_FEW } }, { live: true });
   return (
-    <Section title="Unknown outcomes" about="Something may or may not have gone out, and is not sent again. Open the run to see what." list={list}>
+    <Section
+      title="Unknown outcomes"
+      about="Something may or may not have gone out, and is not sent again. Open the run to see what."
+      list={list}
+    >
       {(run) => (
         <Line
           key={run.id}

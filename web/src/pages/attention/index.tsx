@@ -84,5 +84,9 @@ function Sections({ found }: { found: Schemas["Attention"] }) {
 }
 
 const Dismiss = ({ id }: { id: string }) => (
-  <AtOnce label="Dismiss" act={() => api.post("/alerts/{alert_id}/dismiss", { path: { alert_id: id } })} done="Dismissed." />
+  <AtOnce
+    label="Dismiss"
+    act={() => api.post("/alerts/{alert_id}/dismiss", { path: { alert_id: id } })}
+    done="Dismissed."
+  />
 );

@@ -40,7 +40,8 @@ export function Attempts({ attempts }: { attempts: Attempt[] }) {
 }
 
 function Request({ request }: { request: unknown }) {
-  if (!isRecord(request) || !("subject" in request && "from" in request)) return <Data title="Request" value={request} />;
+  if (!isRecord(request) || !("subject" in request && "from" in request))
+    return <Data title="Request" value={request} />;
   const to = [request.to].flat().join(", ");
   return (
     <>

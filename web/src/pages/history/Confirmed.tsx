@@ -37,7 +37,12 @@ export function Confirmed<Result>({ label, kind, icon, title, danger, act, done,
         {label}
       </Button>
       {isOpen && (
-        <FormDialog {...{ title, danger, action }} submit={label} onSubmit={action.mutate} onClose={() => setOpen(false)}>
+        <FormDialog
+          {...{ title, danger, action }}
+          submit={label}
+          onSubmit={action.mutate}
+          onClose={() => setOpen(false)}
+        >
           {children}
         </FormDialog>
       )}

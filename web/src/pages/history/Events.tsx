@@ -77,7 +77,9 @@ function Decisions({ event, canReplay }: { event: StoredEvent; canReplay?: boole
       {event.decisions.map(({ automation, run_id, note }) => (
         <li key={automation} className={canReplay ? "row spread" : undefined}>
           <p>
-            <Link href={run_id ? `/runs/${run_id}` : `/automations/${encodeURIComponent(automation)}`}>{automation}</Link>{" "}
+            <Link href={run_id ? `/runs/${run_id}` : `/automations/${encodeURIComponent(automation)}`}>
+              {automation}
+            </Link>{" "}
             <span className="quiet">
               <Sentence text={note} />
             </span>

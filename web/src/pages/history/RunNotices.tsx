@@ -18,7 +18,8 @@ export function RunNotices({ run }: { run: Schemas["RunDetail"] }) {
     <>
       {run.error && (
         <Notice tone="bad">
-          <strong>Failed{run.error.step ? ` at “${words(String(run.error.step))}”` : ""}.</strong> {String(run.error.message)}
+          <strong>Failed{run.error.step ? ` at “${words(String(run.error.step))}”` : ""}.</strong>{" "}
+          {String(run.error.message)}
         </Notice>
       )}
       {run.reason && (

@@ -91,7 +91,9 @@ function Summary({ run }: { run: Run }) {
 }
 
 function Steps({ run }: { run: Run }) {
-  const version = useGet("/automations/{name}/versions/{number}", { path: { name: run.automation, number: run.version } });
+  const version = useGet("/automations/{name}/versions/{number}", {
+    path: { name: run.automation, number: run.version },
+  });
   const reached = useGet("/runs/{run_id}/path", { path: { run_id: run.id } });
   const [chosen, choose] = useState<string>();
   const document = version.data?.document as Document | undefined;
@@ -120,8 +122,17 @@ function Steps({ run }: { run: Run }) {
         title={step ? stepTitle(step) : typeTitle(tally?.type ?? "step")}
         actions={mark && <Badge tone={mark.tone}>{mark.label}</Badge>}
       >
-        <Choice label="Step" options={tally ? options : [["", "Choose a step"], ...options]} value={tally?.key} onChange={choose} />
-        {tally ? <StepPanel key={key} run={run} tally={tally} /> : <p className="quiet">The run has not reached this step.</p>}
+        <Choice
+          label="Step"
+          options={tally ? options : [["", "Choose a step"], ...options]}
+          value={tally?.key}
+          onChange={choose}
+        />
+        {tally ? (
+          <StepPanel key={key} run={run} tally={tally} />
+        ) : (
+          <p className="quiet">The run has not reached this step.</p>
+        )}
         {items && <StepPanel key={items.key} run={run} tally={items} />}
       </Card>
     </div>

@@ -29,7 +29,11 @@ const STATUSES: [string, string][] = [
 ];
 
 const verbsFor = (status: string) =>
-  status === "error" ? (["retry"] as const) : ["running", "snoozed"].includes(status) ? (["wake", "halt"] as const) : [];
+  status === "error"
+    ? (["retry"] as const)
+    : ["running", "snoozed"].includes(status)
+      ? (["wake", "halt"] as const)
+      : [];
 
 export function Runs() {
   const [filters, set, isFiltered] = useFilters("automation", "status", "contact", "account");
@@ -62,7 +66,13 @@ export function Runs() {
         <div className="row">
           {ticked.length > 0 && <span className="quiet">{ticked.length} chosen</span>}
           {[...new Set(ticked.flatMap((run) => verbsFor(run.status)))].map((verb) => (
-            <BulkAction key={verb} verb={verb} choice={{ ids }} which={counted(ids.length, "run")} after={() => tick([])} />
+            <BulkAction
+              key={verb}
+              verb={verb}
+              choice={{ ids }}
+              which={counted(ids.length, "run")}
+              after={() => tick([])}
+            />
           ))}
           {!ticked.length &&
             Boolean(list.data?.length) &&

@@ -22,7 +22,9 @@ const itemName = (iteration: string) => `Item ${iteration.replace(/\d+/g, (index
 
 /** Without what only the engine reads. */
 function own(values: unknown, ...hidden: string[]) {
-  return isRecord(values) ? Object.fromEntries(Object.entries(values).filter(([name]) => !hidden.includes(name))) : values;
+  return isRecord(values)
+    ? Object.fromEntries(Object.entries(values).filter(([name]) => !hidden.includes(name)))
+    : values;
 }
 
 /** What one step did: once, or for each item of a loop or a bulk action. */

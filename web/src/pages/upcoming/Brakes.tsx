@@ -19,7 +19,10 @@ export const periodOf = (per: string) => per.replace(/^1 /, "");
 function save(form: FormData, brake?: Brake) {
   const kind = (brake?.kind ?? form.get("kind")) as Kind;
   const automation = brake ? brake.automation : form.get("automation") || null;
-  return api.put("/brakes/{kind}", { path: { kind }, body: { limit: Number(form.get("limit")), per: form.get("per"), automation } });
+  return api.put("/brakes/{kind}", {
+    path: { kind },
+    body: { limit: Number(form.get("limit")), per: form.get("per"), automation },
+  });
 }
 
 export function Brakes() {
@@ -91,7 +94,13 @@ function Changes({ brake }: { brake: Brake }) {
         <Limit brake={brake} />
         {brake.engaged && <p className="quiet">A higher limit releases nothing that is held already.</p>}
       </Confirmed>
-      <Confirmed label="Remove" title={`Remove the brake on ${brake.kind}?`} danger act={() => api.delete("/brakes/{kind}", which)} done="Brake removed.">
+      <Confirmed
+        label="Remove"
+        title={`Remove the brake on ${brake.kind}?`}
+        danger
+        act={() => api.delete("/brakes/{kind}", which)}
+        done="Brake removed."
+      >
         <p>It will no longer stop an automation that goes wrong.</p>
       </Confirmed>
     </div>

@@ -21,7 +21,6 @@ export function Line({ lead, title, about, actions, children }: Props) {
         {children}
         <div className="line-about quiet">
           {about.map((fact, place) => (
-            // biome-ignore lint/suspicious/noArrayIndexKey: each place always holds the same fact
             <span key={place}>{fact}</span>
           ))}
         </div>

@@ -38,7 +38,12 @@ export function Schedule() {
     <>
       <div className="row filters history-filters">
         <Choice label="Period" options={SPANS} value={filters.days} onChange={(days) => set({ days })} />
-        <Choice label="Kind" options={[["", "All kinds"], ...KIND_OPTIONS]} value={filters.kind} onChange={(kind) => set({ kind })} />
+        <Choice
+          label="Kind"
+          options={[["", "All kinds"], ...KIND_OPTIONS]}
+          value={filters.kind}
+          onChange={(kind) => set({ kind })}
+        />
         <AutomationFilter value={filters.automation} onChange={(automation) => set({ automation })} />
         <CustomerFilter value={filters} onChange={set} />
       </div>
@@ -73,7 +78,10 @@ export function Schedule() {
                     <Line
                       key={`${automation} ${at}`}
                       title={<Link href={`/automations/${encodeURIComponent(automation)}`}>{automation}</Link>}
-                      about={[<Time key="at" at={at} />, `May lead to ${[...new Set(Object.values(steps))].join(" and ").replace("call", "other runs")}`]}
+                      about={[
+                        <Time key="at" at={at} />,
+                        `May lead to ${[...new Set(Object.values(steps))].join(" and ").replace("call", "other runs")}`,
+                      ]}
                     />
                   ))}
                 </ul>
@@ -134,7 +142,12 @@ function Orders({ entry }: { entry: Entry }) {
   if (entry.state === "held" || entry.state === "skipped") {
     return (
       <>
-        <Confirmed label={entry.state === "held" ? "Release" : "Undo skip"} title={`Let this ${noun} go ahead?`} act={order("release")} done="Released.">
+        <Confirmed
+          label={entry.state === "held" ? "Release" : "Undo skip"}
+          title={`Let this ${noun} go ahead?`}
+          act={order("release")}
+          done="Released."
+        >
           {which}
           <p>It goes at its time, or at once if that has passed.</p>
         </Confirmed>
@@ -148,7 +161,10 @@ function Orders({ entry }: { entry: Entry }) {
       <Skip entry={entry} act={order("skip")} />
       <Confirmed label={now} title={`${now}?`} act={order("send_now")} done="It is next to go.">
         {which}
-        <p>The pauses before it end now, so all that follows in this run comes sooner too. Opt-outs and paid invoices still stop it.</p>
+        <p>
+          The pauses before it end now, so all that follows in this run comes sooner too. Opt-outs and paid invoices
+          still stop it.
+        </p>
       </Confirmed>
     </>
   );

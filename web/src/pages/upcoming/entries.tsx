@@ -2,7 +2,7 @@ import { Ban, CreditCard, Mail, MessageSquare } from "lucide-react";
 import { Link } from "wouter";
 import type { Schemas } from "../../api/client";
 
-export type Entry = Schemas["Entry"];
+export type Entry = Schemas["Upcoming"]["data"][number];
 export type Kind = NonNullable<Entry["kind"]>;
 
 export const KINDS = {
@@ -18,7 +18,11 @@ export const nounOf = ({ kind }: Entry) => (kind ? KINDS[kind].noun : "message")
 function amountOf({ amount, currency }: Entry) {
   if (amount == null) return "";
   try {
-    const format = new Intl.NumberFormat([], { style: "currency", currency: currency ?? "", maximumFractionDigits: 20 });
+    const format = new Intl.NumberFormat([], {
+      style: "currency",
+      currency: currency ?? "",
+      maximumFractionDigits: 20,
+    });
     return format.format(String(amount) as unknown as number);
   } catch {
     return `${amount} ${currency ?? ""}`;
@@ -26,7 +30,8 @@ function amountOf({ amount, currency }: Entry) {
 }
 
 export function titleOf(entry: Entry): string {
-  if (entry.kind === "charges") return ["Charge", amountOf(entry), entry.subject && `for ${entry.subject}`].filter(Boolean).join(" ");
+  if (entry.kind === "charges")
+    return ["Charge", amountOf(entry), entry.subject && `for ${entry.subject}`].filter(Boolean).join(" ");
   if (entry.kind === "cancellations") return `Cancel ${entry.subject ?? "the subscription"}`;
   return entry.subject ?? (entry.kind === "emails" ? "An email" : `A ${nounOf(entry)}`);
 }
