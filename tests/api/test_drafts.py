@@ -25,7 +25,7 @@ async def test_a_save_based_on_an_older_version_is_refused(world):
     assert (await save("1 day", 0, draft=False))["version"] == 1
     await save("2 days", 0, expect=409)
     assert (await save("2 days", 1))["version"] == 2
-    assert "Owner has saved version 2" in (await save("3 days", 1, expect=409))["detail"]
+    assert "is at version 2" in (await save("3 days", 1, expect=409))["detail"]
     assert (await save("1 day", 2))["version"] == 3  # back to what is active, which replaces the draft
 
 

@@ -82,8 +82,8 @@ def apply(
     document, latest = dumps(source.value), _latest_version(tx, automation)
     active = find_version(tx, automation, automation.version) if automation.version else None
     if based_on is not None and based_on != (latest.number if latest else 0):
-        saved = f"{latest.created_by} has saved version {latest.number} of '{name}'" if latest else f"'{name}' is gone"
-        raise WrongState(f"{saved} since you began editing.")
+        now = f"is at version {latest.number}" if latest else "has no versions"
+        raise WrongState(f"'{name}' {now}, and this change is based on version {based_on}. Read it again first.")
     # Editing a later draft back to what is active must replace that draft.
     undoes_draft = draft and based_on not in (None, automation.version)
     if active and active.document == document and automation.status == "active" and not undoes_draft:
