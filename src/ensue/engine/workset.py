@@ -133,7 +133,7 @@ class Workset:
         for run in forgetting:
             privacy.forget_header(tx, run.row, run.state.run, self.plan(run))
         changed = [run for run in self._runs.values() if _update_header(run, tx.now)]
-        tx.upsert([run.row for run in changed], only=("status", "state", "finished_at"))
+        tx.upsert([run.row for run in changed], only=("status", "state", "finished_at", "needs"))
         self._flush_strands()
         self._flush_steps()
         for run in forgetting:

@@ -81,7 +81,7 @@ function Decisions({ event, canReplay }: { event: StoredEvent; canReplay?: boole
               {automation}
             </Link>{" "}
             <span className="quiet">
-              <Sentence text={note} />
+              · <Sentence text={note} />
             </span>
           </p>
           {canReplay && (

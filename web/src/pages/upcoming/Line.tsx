@@ -8,11 +8,12 @@ interface Props {
   /** Short facts, set apart by dots. */
   about: ReactNode[];
   actions?: ReactNode;
+  footer?: ReactNode;
   children?: ReactNode;
 }
 
 /** One thing in a `<ul className="lines">`, with the buttons that deal with it. */
-export function Line({ lead, title, about, actions, children }: Props) {
+export function Line({ lead, title, about, actions, footer, children }: Props) {
   return (
     <li>
       {lead && <div className="line-lead quiet">{lead}</div>}
@@ -24,6 +25,7 @@ export function Line({ lead, title, about, actions, children }: Props) {
             <span key={place}>{fact}</span>
           ))}
         </div>
+{footer}
       </div>
       <div className="row">{actions}</div>
     </li>

@@ -122,14 +122,13 @@ function EntryLine({ entry }: { entry: Entry }) {
         conditions.length === 1 && <Sentence key="why" text={`depends on ${entry.depends_on[0]}`} />,
       ]}
       actions={<Orders entry={entry} />}
-    >
-      {conditions.length > 1 && (
+ footer={conditions.length > 1 && (
         <details className="quiet">
-          <summary>Depends on {conditions.length} things</summary>
+          <summary>Only if {conditions.length} conditions hold</summary>
           <ul>{conditions}</ul>
         </details>
       )}
-    </Line>
+    />
   );
 }
 
@@ -138,7 +137,7 @@ function Orders({ entry }: { entry: Entry }) {
     api.post("/upcoming/{entry_id}/{action}", { path: { entry_id: entry.id, action } });
   const noun = nounOf(entry);
   const which = <strong>{titleOf(entry)}</strong>;
-  const now = { charge: "Charge now", cancellation: "Cancel now" }[noun as string] ?? "Send now";
+  const now = { charge: "Charge now", cancellation: "Do it now" }[noun as string] ?? "Send now";
   if (entry.state === "held" || entry.state === "skipped") {
     return (
       <>
