@@ -17,6 +17,7 @@ from ensue.api import (
     brakes,
     catalog,
     connections,
+    dashboard,
     drafts,
     events,
     health,
@@ -24,6 +25,7 @@ from ensue.api import (
     ledger,
     moving,
     people,
+    recipes,
     records,
     runs,
     upcoming,
@@ -86,6 +88,7 @@ def _add_routes(app: FastAPI) -> Callable[[], dict[str, Any]]:
     routers += [backtests.router]
     routers += [catalog.router, drafts.router]
     routers += [attention.router]
+    routers += [dashboard.router, recipes.router]
     routers += [meta, *resend.ROUTERS]
     for router in routers:
         app.include_router(router.routes)

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from decimal import Decimal
+from typing import Any
 
 import msgspec
-from sqlalchemy import bindparam, select
+from sqlalchemy import Select, bindparam, select
 
 from ensue.core.events import NewEvent
 from ensue.definition.plan import Plan, Trigger
@@ -36,15 +37,23 @@ _DUE = (
 _decode_event = msgspec.json.Decoder(NewEvent, float_hook=Decimal).decode
 
 
+def _schedule_prefix(automation: Automation) -> str:
+    return f"schedule {automation.id} "
+
+
+def schedule_timers(automation: Automation) -> Select[*tuple[Any, ...]]:
+    prefix = _schedule_prefix(automation)
+    ours = _timers.workspace_id == automation.workspace_id, _timers.key > prefix, _timers.key < prefix[:-1] + "!"
+    return select(Timer.table).where(*ours)
+
+
 def set_schedules(tx: Transaction, automation: Automation, plan: Plan | None) -> None:
     """Keep one timer for each schedule of an automation that is on. An occurrence that is already due stays so."""
-    prefix = f"schedule {automation.id} "
-    ours = _timers.workspace_id == automation.workspace_id, _timers.key > prefix, _timers.key < prefix[:-1] + "!"
-    pending = {timer.key: timer for timer in tx.select(Timer, select(Timer.table).where(*ours).with_for_update())}
+    pending = {timer.key: timer for timer in tx.select(Timer, schedule_timers(automation).with_for_update())}
     tx.delete(Timer, [(automation.workspace_id, key) for key in pending])
     for trigger in plan.triggers if plan and automation.is_on else ():
         if trigger.schedule is not None:
-            key = prefix + trigger.key
+            key = _schedule_prefix(automation) + trigger.key
             since = min(tx.now, pending[key].due_at - 1) if key in pending else tx.now
             if (due_at := trigger.schedule.next_after(since)) is not None:
                 data = dumps([automation.id, trigger.key])
