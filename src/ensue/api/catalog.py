@@ -46,6 +46,7 @@ class CatalogEvent(Struct):
     description: str
     fields: list[CatalogField]
     offset: str | None  # the trigger's setting that says on which day it is wanted
+    record: str | None  # the kind of record that it is about
 
 
 class CatalogKind(Struct):
@@ -101,7 +102,7 @@ def _control(control: Control) -> CatalogStep:
 
 def _event(event: Event) -> CatalogEvent:
     offset = event.offset.setting if event.offset else None
-    return CatalogEvent(event.name, event.description, _fields(event.payload), offset)
+    return CatalogEvent(event.name, event.description, _fields(event.payload), offset, event.record)
 
 
 def _fields(fields: Iterable[Field], *, fixed: bool = False) -> list[CatalogField]:

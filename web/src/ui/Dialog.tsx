@@ -33,13 +33,14 @@ export function Dialog({ title, onClose, wide, children }: Props) {
 
 interface FormProps extends Props {
   submit: string;
+  cancel?: string;
   danger?: boolean;
   /** From `useAction`, with `quiet`. */
   action: { isPending: boolean; error: Error | null };
   onSubmit: (values: FormData) => void;
 }
 
-export function FormDialog({ submit, danger, action, onSubmit, children, ...dialog }: FormProps) {
+export function FormDialog({ submit, cancel = "Cancel", danger, action, onSubmit, children, ...dialog }: FormProps) {
   return (
     <Dialog {...dialog}>
       <form
@@ -53,7 +54,7 @@ export function FormDialog({ submit, danger, action, onSubmit, children, ...dial
         {children}
         {action.error && <Notice tone="bad">{action.error.message}</Notice>}
         <footer className="row end">
-          <Button onClick={dialog.onClose}>Cancel</Button>
+          <Button onClick={dialog.onClose}>{cancel}</Button>
           <Button type="submit" kind={danger ? "danger" : "primary"} busy={action.isPending}>
             {submit}
           </Button>

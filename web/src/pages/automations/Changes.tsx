@@ -1,0 +1,64 @@
+import type { Schemas } from "../../api/client";
+import { useGet } from "../../api/hooks";
+import { labelOf } from "../../forms/FieldsForm";
+import { isScalar, valuesOf } from "../../forms/values";
+import { toYaml } from "../../forms/yaml";
+import { Loaded } from "../../ui/Page";
+import { Badge, type Tone, words } from "../../ui/values";
+
+type Change = Schemas["Change"];
+interface Pair {
+  name: string;
+  from: number;
+  to: number;
+}
+
+export const CHANGE_TONES: Record<Change["kind"], Tone> = {
+  added: "good",
+  removed: "bad",
+  changed: "warn",
+  moved: "info",
+};
+
+export const useChanges = ({ name, from, to }: Pair) =>
+  useGet("/automations/{name}/versions/{number}/changes", { path: { name, number: from }, query: { to } });
+
+export function Changes(pair: Pair) {
+  return (
+    <Loaded query={useChanges(pair)}>
+      {({ data }) =>
+        data.length ? (
+          <ul className="changes" aria-label="Changes">
+            {data.map((change) => (
+              <li key={`${change.kind} ${change.step} ${change.field}`}>
+                <Badge tone={CHANGE_TONES[change.kind]}>{words(change.kind)}</Badge>
+                <div className="pre">
+                  <strong>{change.step ? words(change.step) : "The automation"}</strong>: <Told {...change} />
+                </div>
+              </li>
+            ))}
+          </ul>
+        ) : (
+          <p className="quiet">These versions are the same.</p>
+        )
+      }
+    </Loaded>
+  );
+}
+
+const shown = (value: unknown) => (isScalar(value) ? String(value ?? "nothing") : toYaml(value).trim());
+const place = (value: unknown) => words(String(value).replace(/ in steps$/, "")).toLowerCase();
+
+function Told({ kind, field, before, after }: Change) {
+  if (kind === "moved") return `now ${place(after)}, and was ${place(before)}`;
+  if (!field) return `the whole step (${words(String(valuesOf(after ?? before).type))})`;
+  const path = field.replace(/^config\./, "").split(".");
+  return (
+    <>
+      {path.map(labelOf).join(" › ")} {kind === "changed" && "from "}
+      {kind !== "added" && <del>{shown(before)}</del>}
+      {kind === "changed" && " to "}
+      {kind !== "removed" && <ins>{shown(after)}</ins>}
+    </>
+  );
+}
