@@ -10,7 +10,7 @@ on_sqlite = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 async def test_a_row_has_the_latest_outcomes_the_tasks_and_the_next_time(world):
     failing = delay("bad", "{{trigger.bad}}")
     await world.apply(trigger(), when("is_bad", "trigger.bad", [failing]), mail("hello", to="a@example.com"))
-    await world.apply(schedule({"calendar": {"hour": 12}}), delay("nap", "1 day"), name="Noon 100%")
+    await world.apply(schedule({"calendar": {"hour": 12}}), delay("nap", "1 day"), name="Noon_100")
     await world.apply(trigger("other"), delay("nap", "1 day"), name="old")
     await world.api("POST", "/automations/old/archive")
     for is_bad in (False, False, True):
@@ -18,10 +18,10 @@ async def test_a_row_has_the_latest_outcomes_the_tasks_and_the_next_time(world):
     await world.api("POST", "/automations/flow/test", {"payload": {"bad": True}})
 
     rows = {row["automation"]["name"]: row for row in await world.listed("/dashboard")}
-    assert rows.keys() == {"flow", "Noon 100%"}
+    assert rows.keys() == {"flow", "Noon_100"}
     assert (rows["flow"]["outcomes"], rows["flow"]["tasks"]) == (["success", "success", "error"], 2)
-    assert (rows["flow"]["next_at"], rows["Noon 100%"]["next_at"]) == (None, "2027-03-01T12:00:00Z")
-    for query, name in (({"search": "% noon"}, "Noon 100%"), ({"archived": True}, "old")):
+    assert (rows["flow"]["next_at"], rows["Noon_100"]["next_at"]) == (None, "2027-03-01T12:00:00Z")
+    for query, name in (({"search": "_ NOON"}, "Noon_100"), ({"archived": True}, "old")):
         found = await world.listed("/dashboard", **query)
         assert [row["automation"]["name"] for row in found] == [name]
 
@@ -55,7 +55,7 @@ async def test_an_old_waiting_run_is_found_and_many_are_capped(world, monkeypatc
 @on_sqlite
 async def test_every_recipe_is_told_and_nothing_is_kept(world):
     await world.api("PATCH", "/workspace", {"timezone": "Asia/Seoul"})
-    listed = {each["name"]: each["document"] for each in await world.listed("/recipes")}
+    listed = {each["name"]: each["document"] for each in (await world.api("GET", "/recipes"))["data"]}
     assert listed["overdue-sweep"]["steps"][0]["config"]["timezone"] == "Asia/Seoul"
     told = {name: (await world.api("GET", f"/recipes/{name}/tryout"))["stories"] for name in recipes.names()}
     assert all(told.values())

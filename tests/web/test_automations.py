@@ -56,7 +56,7 @@ def test_a_first_run_by_keyboard_ends_with_a_recipe_that_is_on(page, api):
 
 
 def test_a_draft_is_compared_backtested_and_activated_and_waiting_runs_move(page, server, api):
-    api("POST", "/automations?on=true", {"name": "Say hi", "steps": [trigger(), delay("nap", "1 day")]})
+    api("POST", "/automations", {"name": "Say hi", "steps": [trigger(), delay("nap", "1 day")]}, on=True)
     page.goto(f"{server.url}/app/automations/Say hi")
     button(page, "Enrol a customer").click()
     api("POST", "/contacts", {"email": "ana@example.com"})
@@ -65,7 +65,7 @@ def test_a_draft_is_compared_backtested_and_activated_and_waiting_runs_move(page
     page.wait_for_url("**/runs/run_*")
     api("POST", "/events", {"name": "go", "email": "ben@example.com"})
     steps = [trigger(), mail("hello"), delay("nap", "2 days")]
-    api("POST", "/automations?draft=true", {"name": "Say hi", "steps": steps})
+    api("POST", "/automations", {"name": "Say hi", "steps": steps}, draft=True)
 
     page.go_back()
     page.reload()
@@ -82,7 +82,7 @@ def test_a_draft_is_compared_backtested_and_activated_and_waiting_runs_move(page
     press(button(page, "Activate"))
     press(button(page, "Move 2 runs"))
     expect(page.get_by_role("dialog")).to_have_count(0)
-    assert [run["version"] for run in api("GET", "/runs?automation=Say hi")["data"]] == [2, 2]
+    assert [run["version"] for run in api("GET", "/runs", automation="Say hi")["data"]] == [2, 2]
 
     button(page, "Revert to version 1").click()
     button(page, "Skip the backtest").click()
@@ -99,14 +99,14 @@ def test_the_dashboard_switches_runs_and_finds(page, server, api):
     api("POST", "/automations", {"name": "chase", "steps": chase})
     api("PUT", "/accounts/alder", {"name": "Alder"})
     invoice = {"accountId": "alder", "status": "issued", "amount": 5, "currency": "USD", "dueDate": "2020-01-01"}
-    api("PUT", "/records/invoice/i1?baseline=true", invoice)
+    api("PUT", "/records/invoice/i1", invoice, baseline=True)
     hook = [step("hook", "trigger", {"webhook": {}}), mail("hello", to="ana@example.com")]
-    api("POST", "/automations?on=true", {"name": "hooked", "steps": hook})
+    api("POST", "/automations", {"name": "hooked", "steps": hook}, on=True)
 
     page.goto(f"{server.url}/app/automations")
     press(page.get_by_role("switch", name="chase is on"))
     press(button(page, "Enrol 1 record"))
-    eventually(lambda: api("GET", "/runs?automation=chase")["data"])
+    eventually(lambda: api("GET", "/runs", automation="chase")["data"])
     button(page, "Run now: hooked").click()
     check(page)
     button(page, "Run now").click()

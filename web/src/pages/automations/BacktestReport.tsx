@@ -23,7 +23,9 @@ function told({ kind, step, live, draft, other_content, seconds_later }: Differe
 export function BacktestReport({ report, number }: { report: Report; number: number }) {
   const [shown, setShown] = useState(CUSTOMERS_AT_FIRST);
   const { customers, customers_affected: affected, live_version: live, assumptions } = report;
-  const totals = Object.entries({ ...report.totals, runs_still_waiting: report.still_waiting }).map(([kind, {live = 0, draft = 0}]) => ({kind, live, draft})).filter((count) => count.live || count.draft);
+  const totals = Object.entries({ ...report.totals, runs_still_waiting: report.still_waiting })
+    .map(([kind, { live = 0, draft = 0 }]) => ({ kind, live, draft }))
+    .filter((count) => count.live || count.draft);
   const outcome = affected
     ? `${counted(affected, "customer")} would have been treated differently`
     : customers.length
