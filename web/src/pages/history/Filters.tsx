@@ -93,18 +93,27 @@ interface Whose {
 export function CustomerFilter({ value, onChange }: { value: Whose; onChange: (whose: Whose) => void }) {
   const [search, setSearch] = useState("");
   const found = useGet("/contacts", { query: { search, limit: 8 } }, { enabled: search.length > 1 });
-  const named = useGet("/contacts/{contact}", { path: { contact: value.contact ?? "" } }, { enabled: Boolean(value.contact) }).data;
+  const named = useGet(
+    "/contacts/{contact}",
+    { path: { contact: value.contact ?? "" } },
+    { enabled: Boolean(value.contact) },
+  ).data;
   if (value.contact || value.account) {
     return (
-<>
-      <Chosen label="Show all customers" onClear={() => onChange({ contact: "", account: "" })}>
-        <Customer of={{ contact_id: named ? String(named.id) : value.contact, account_id: value.account }} />
-      </Chosen>
-{typeof named?.account_id === "string" && !value.account && (
-<Button kind="ghost" className="unshrunk" onClick={() => onChange({ contact: "", account: String(named.account_id) })}>
-Show their account, with its billing
-</Button>)}
-</>
+      <>
+        <Chosen label="Show all customers" onClear={() => onChange({ contact: "", account: "" })}>
+          <Customer of={{ contact_id: named ? String(named.id) : value.contact, account_id: value.account }} />
+        </Chosen>
+        {typeof named?.account_id === "string" && !value.account && (
+          <Button
+            kind="ghost"
+            className="unshrunk"
+            onClick={() => onChange({ contact: "", account: String(named.account_id) })}
+          >
+            Show their account, with its billing
+          </Button>
+        )}
+      </>
     );
   }
   return (

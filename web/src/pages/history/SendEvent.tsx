@@ -50,7 +50,7 @@ export function SendEvent({ names, onClose }: { names: string[]; onClose: () => 
         <FieldsForm
           key={known.name}
           fields={known.fields}
- open="all"
+          open="all"
           value={given}
           onChange={(next) => setValues({ ...values, [known.name]: next })}
         />

@@ -25,7 +25,7 @@ export function Line({ lead, title, about, actions, footer, children }: Props) {
             <span key={place}>{fact}</span>
           ))}
         </div>
-{footer}
+        {footer}
       </div>
       <div className="row">{actions}</div>
     </li>

@@ -122,12 +122,14 @@ function EntryLine({ entry }: { entry: Entry }) {
         conditions.length === 1 && <Sentence key="why" text={`depends on ${entry.depends_on[0]}`} />,
       ]}
       actions={<Orders entry={entry} />}
- footer={conditions.length > 1 && (
-        <details className="quiet">
-          <summary>Only if {conditions.length} conditions hold</summary>
-          <ul>{conditions}</ul>
-        </details>
-      )}
+      footer={
+        conditions.length > 1 && (
+          <details className="quiet">
+            <summary>Only if {conditions.length} conditions hold</summary>
+            <ul>{conditions}</ul>
+          </details>
+        )
+      }
     />
   );
 }
