@@ -40,7 +40,7 @@ PAGES = (
     "why?customer=regular&automation=rare",
     "why?customer=rare-account",
     "why?customer=nobody@example.com",
-    "upcoming",
+    *("upcoming", "attention", "questions", "runs?needs=failure"),
     *(f"runs?{each}" for each in ("", "status=error", "automation=rare", "contact=rare", "account=rare-account")),
     *(
         "runs?automation=welcome&status=error",

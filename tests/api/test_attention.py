@@ -38,7 +38,9 @@ async def test_questions_are_listed_while_they_wait_and_only_within_a_location(w
         await world.send(email=f"{place}@example.com")
     south, north = await world.listed("/questions")
     assert (north["title"], north["kind"]) == ("Go on?", "approval")
-    assert "Only a run that failed" in (await world.api("POST", f"/runs/{north['run_id']}/dismiss", expect=409))["detail"]
+    assert (
+        "Only a run that failed" in (await world.api("POST", f"/runs/{north['run_id']}/dismiss", expect=409))["detail"]
+    )
 
     made = await world.api("POST", "/keys", {"name": "South", "role": "manager", "locations": ["south"]})
     world.http.headers["authorization"] = f"Bearer {made['key']}"

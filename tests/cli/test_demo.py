@@ -29,7 +29,7 @@ def test_the_served_demo_keeps_to_itself(tmp_path, receiver):
         [run] = eventually(lambda: demo.get("/api/v1/runs?automation=flow&status=error").json()["data"])
         assert "reaches nothing outside" in run["error"]["message"]
         domain = client.request("POST", "/domains", {"name": "acme.example"})
-        with pytest.raises(ensue.EnsueError, match="reaches nothing outside"):
+        with pytest.raises(ensue.ClientError, match="reaches nothing outside"):
             client.request("POST", f"/domains/{domain['id']}/verify", {"nameserver": "127.0.0.1:9"})
 
         demo.process.terminate()
