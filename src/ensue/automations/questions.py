@@ -32,7 +32,8 @@ class OpenQuestion(Struct):
 def waiting(tx: Transaction, actor: Actor, paging: Paging, run_id: str | None = None) -> Page[OpenQuestion]:
     """Those of the oldest runs first."""
     own: dict[str, Any] = {"workspace_id": actor.workspace_id, "run_id": run_id}
-    steps = page(tx, StepRow, ("run_id", "key", "path"), paging, text(ASKING), *_in_scope(tx), ascending=True, **own)
+    conditions: list[Any] = [text(ASKING), *_in_scope(tx)]  # in the index's own words, so that it is used
+    steps = page(tx, StepRow, ("run_id", "key", "path"), paging, *conditions, ascending=True, **own)
     runs = {row.id: row for row in tx.fetch(RunRow, {(actor.workspace_id, step.run_id) for step in steps.data})}
     names = listing.names(tx, actor, {run.automation_id for run in runs.values()})
     withheld = listing.withheld(tx, actor, set(names))
