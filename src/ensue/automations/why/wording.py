@@ -91,14 +91,16 @@ def step(kind: str, status: str, inputs: Json | None, outputs: Json | None, left
     if status == "cancelled":
         return "cancelled before it was done"
     if kind == "condition" and "values" in outputs:
-        return verdict(inputs["condition"], outputs["result"], outputs)
+        return verdict(inputs.get("condition", "its condition"), outputs["result"], outputs)
     if left_by in ("met", "not_met"):
         return f"its condition was {brief(left_by == 'met')}"
     if kind == "wait_for_event" and "received" in outputs:
         if outputs["received"]:
-            return f"'{outputs['event_name']}' came"
+            return f"'{outputs['event_name']}' came" if outputs.get("event_name") else "its event came"
         return f"timed out: no {either(inputs.get('events', []))} that counted came in time"
-    if "delivered" in outputs and "to" in outputs:
+    if outputs.get("not_sent") is True:
+        return "not sent, since this is a test"
+    if isinstance(outputs.get("delivered"), bool) and isinstance(outputs.get("to"), str):  # a user may name outputs so
         return message("mail" if "@" in outputs["to"] else "text", outputs["to"], None, _status(outputs))
     if kind == "split" and left_by:
         return f"took the variant '{left_by}'"
