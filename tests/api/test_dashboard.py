@@ -2,7 +2,7 @@ import pytest
 
 from ensue import recipes
 from ensue.automations import step_counts
-from tests.support.steps import delay, each, mail, schedule, step, trigger, when
+from tests.support.steps import delay, each, mail, schedule, trigger, when
 
 on_sqlite = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 

@@ -89,6 +89,7 @@ def test_a_draft_is_compared_backtested_and_activated_and_waiting_runs_move(page
     button(page, "Revert").click()
     button(page, "Leave them").click()
     expect(page.get_by_role("row", name="Revert to version 1").first).to_contain_text("Active")
+    expect(page.get_by_role("row", name="Revert to version 1").first).to_contain_text("Olga Marsh")
     with page.expect_download() as saved:
         button(page, "Download as YAML").click()
     assert yaml.safe_load(saved.value.path().read_text())["steps"] == [trigger(), delay("nap", "1 day")]

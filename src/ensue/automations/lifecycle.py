@@ -92,7 +92,7 @@ def apply(
         version, is_new = latest, False
     else:
         which = actor.workspace_id, automation.id, latest.number + 1 if latest else 1
-        version, is_new = Version(*which, "draft", document, description, tx.now, actor.name), True
+        version, is_new = Version(*which, "draft", document, description, tx.now, actor.label or actor.name), True
         tx.insert([version])
     if plan and not draft:
         _activate(tx, services, automation, version, plan)

@@ -72,7 +72,8 @@ def _moments(run: Json) -> Iterator[tuple[str, str]]:
             yield step["started_at"] if is_wait else step["finished_at"], _told(step)
     ending = "The run ends."
     if exited := re.match(r"exited on '(.+?)'", run["reason"] or ""):
-        ending = f"{_words(exited[1])}, so the run ends early. Nothing more is sent."
+        why = "The invoice is settled" if exited[1] == "invoice_status_updated" else _words(exited[1])
+        ending = f"{why}, so the run ends early. Nothing more is sent."
     elif run["reason"] == "skip_repeats":
         ending = "They were contacted only lately, so nothing is sent."
     yield run["finished_at"] or run["started_at"], ending

@@ -75,11 +75,7 @@ function Side({ name, number, marks }: { name: string; number: number; marks: Ma
     <section className="stack">
       <h2>Version {number}</h2>
       <Loaded query={useGet("/automations/{name}/versions/{number}", { path: { name, number } })}>
-        {({ document }) => (
-          <div className="automation-diagram">
-            <Diagram key={number} document={document as object as Document} marks={marks} />
-          </div>
-        )}
+        {({ document }) => <Diagram key={number} document={document as object as Document} marks={marks} />}
       </Loaded>
     </section>
   );

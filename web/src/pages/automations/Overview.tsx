@@ -1,4 +1,3 @@
-import { useState } from "react";
 import { Link } from "wouter";
 import type { Schemas } from "../../api/client";
 import { useGet } from "../../api/hooks";
@@ -27,7 +26,6 @@ export function Overview({ summary }: { summary: Summary }) {
   const number = active ?? summary.draft ?? 1;
   const version = useGet("/automations/{name}/versions/{number}", { path: { name, number } });
   const counts = useGet("/automations/{name}/step-counts", { path: { name } }, { live: true }).data;
-  const [selected, setSelected] = useState<string>();
   const canManage = useCan("manage_automations");
   const more = counts?.capped ? "+" : "";
   const steps = Object.entries(counts?.steps ?? {});
@@ -53,9 +51,7 @@ export function Overview({ summary }: { summary: Summary }) {
           const elsewhere = steps.filter(([key, count]) => count.waiting && !findStep(document, key));
           return (
             <>
-              <div className="automation-diagram">
-                <Diagram document={document} marks={marks} selected={selected} onSelect={setSelected} />
-              </div>
+              <Diagram document={document} marks={marks} />
               {!!counts?.recent && (
                 <small className="quiet">
                   Waiting is as of now. Passed and failed are counted over {counted(counts.recent, "recent run")}.
