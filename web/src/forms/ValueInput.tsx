@@ -22,7 +22,8 @@ export function ValueInput({ field, ...given }: { field: CatalogField } & TextPr
   if (field.connection) return <ConnectionInput kind={field.connection} {...input} />;
   if (field.name === "template_id") return <TemplateInput {...input} />;
   const whole = { ...input, refer: input.refer ?? "whole" };
-  if (field.type === "duration") return <TextInput placeholder={fallback ?? "Such as 3 days"} read={numberOf} {...whole} />;
+  if (field.type === "duration")
+    return <TextInput placeholder={fallback ?? "Such as 3 days"} read={numberOf} {...whole} />;
   if (field.type !== "string") return <TextInput placeholder={fallback} read={numberOf} {...whole} />;
   const lines = LONG.test(field.name) || String(value).includes("\n");
   if (field.secret && !lines) return <TextInput type="password" autoComplete="new-password" {...input} />;

@@ -50,7 +50,11 @@ export function Condition({ label, value, onChange }: Props<unknown>) {
         <Rules value={value} onChange={onChange} />
       ) : (
         <div className="row">
-          <Button icon={Plus} disabled={!offers} onClick={() => onChange({ match: "all", rules: [newRule(offers?.[0])] })}>
+          <Button
+            icon={Plus}
+            disabled={!offers}
+            onClick={() => onChange({ match: "all", rules: [newRule(offers?.[0])] })}
+          >
             Add a rule
           </Button>
           <Button kind="ghost" onClick={() => setWriting("expression")}>
@@ -66,7 +70,7 @@ export function Condition({ label, value, onChange }: Props<unknown>) {
 export function ConfigCondition({ label, value: config, onChange }: Props<Config>) {
   const value = config.rules == null ? config.condition : changed({}, { match: config.match, rules: config.rules });
   function write(next: unknown) {
-    const spread = isGroup(next) && config.condition == null ? next : { condition: next };
+    const spread: Config = isGroup(next) && config.condition == null ? next : { condition: next };
     onChange(changed(config, { condition: undefined, match: undefined, rules: undefined, ...spread }));
   }
   return <Condition label={label} value={value} onChange={write} />;

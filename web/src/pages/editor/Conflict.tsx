@@ -43,8 +43,8 @@ export function Conflict({ base, theirs, onTakeTheirs, onKeepMine, onClose }: Pr
           ))}
         </ul>
         <p className="quiet">
-          If you load theirs, Undo brings yours back. If you save yours, it will not have these changes, and theirs stays
-          among the versions.
+          If you load theirs, Undo brings yours back. If you save yours, it will not have these changes, and theirs
+          stays among the versions.
         </p>
         <footer className="row end">
           <Button onClick={onKeepMine}>Save mine instead</Button>

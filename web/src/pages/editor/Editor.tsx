@@ -83,7 +83,9 @@ export function Editor({ catalog, opened }: { catalog: Catalog; opened: Stored }
       <Page
         wide
         title={name}
-        parent={stored.version ? ["Overview", `/automations/${encodeURIComponent(name)}`] : ["Automations", "/automations"]}
+        parent={
+          stored.version ? ["Overview", `/automations/${encodeURIComponent(name)}`] : ["Automations", "/automations"]
+        }
         about={
           <span className="row" role="status">
             {draft.isChanged ? "Unsaved changes" : saved}

@@ -165,7 +165,9 @@ function Exits({ step }: { step: Step }) {
         const [arm, to] = [armsOf(step).find((each) => each.exit === exit), target ? stepTitle(target) : one.to];
         return (
           <div key={connection} className="row">
-            <small className="quiet">{[arm?.label, condition && `If ${condition}`].filter(Boolean).join(" · ") || "Next"}</small>
+            <small className="quiet">
+              {[arm?.label, condition && `If ${condition}`].filter(Boolean).join(" · ") || "Next"}
+            </small>
             <button type="button" className="link" onClick={() => select(one.to)}>
               {to}
             </button>
@@ -174,7 +176,12 @@ function Exits({ step }: { step: Step }) {
         );
       })}
       {unused.map(({ exit, label }) => (
-        <Add key={exit} place={{ from: step.key, exit }} label={`Add a step to ${label}`} text={`Add a step to ${label}`} />
+        <Add
+          key={exit}
+          place={{ from: step.key, exit }}
+          label={`Add a step to ${label}`}
+          text={`Add a step to ${label}`}
+        />
       ))}
       {leaving.length + unused.length === 0 && (
         <Add place={placeAfter(document, step.key)} label={`Add a step after: ${stepTitle(step)}`} text="Add a step" />

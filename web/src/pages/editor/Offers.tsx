@@ -20,7 +20,13 @@ const GROUPS: Record<string, string> = {
   link: "Links for answering",
   email: "The latest email",
 };
-const TYPES: Record<string, string> = { string: "Text", boolean: "Yes or no", array: "List", object: "Fields", any: "" };
+const TYPES: Record<string, string> = {
+  string: "Text",
+  boolean: "Yes or no",
+  array: "List",
+  object: "Fields",
+  any: "",
+};
 
 function groupOf({ origin, owner }: Schemas["Offer"], document: Document) {
   const step = origin === "step" && findStep(document, owner);

@@ -137,7 +137,12 @@ function Rule({ value: rule, onChange }: Props<Config>) {
           aria-label="Comparison"
           value={operator}
           onChange={({ target }) =>
-            onChange(changed(rule, { operator: target.value, value: takesValue(target.value) ? (rule.value ?? "") : undefined }))
+            onChange(
+              changed(rule, {
+                operator: target.value,
+                value: takesValue(target.value) ? (rule.value ?? "") : undefined,
+              }),
+            )
           }
         >
           {[...new Set([...(offer?.operators ?? Object.keys(OPERATORS)), operator])].map((each) => (

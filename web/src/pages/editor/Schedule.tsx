@@ -39,7 +39,10 @@ function modeOf(schedule: unknown): Mode {
 }
 
 function readDays(text: string) {
-  const days = text.split(/[\s,]+/).filter(Boolean).map(numberOf);
+  const days = text
+    .split(/[\s,]+/)
+    .filter(Boolean)
+    .map(numberOf);
   if (!daysOf(days)) throw new Error("Give day numbers, such as 1, 15.");
   return days;
 }
@@ -56,9 +59,12 @@ export function Schedule({ config, onChange }: { config: Config; onChange: (conf
 
   function setMode(next: Mode) {
     setCustom(next === "custom");
-    const time = ["custom", "interval"].includes(mode) ? { hour: 9 } : changed(calendar, { dayOfWeek: undefined, dayOfMonth: undefined });
+    const time = ["custom", "interval"].includes(mode)
+      ? { hour: 9 }
+      : changed(calendar, { dayOfWeek: undefined, dayOfMonth: undefined });
     const days = next === "weekly" ? { dayOfWeek: [1] } : next === "monthly" ? { dayOfMonth: [1] } : {};
-    if (next !== "custom") set(next === "interval" ? { interval: { every: "1 hour" } } : { calendar: { ...days, ...time } });
+    if (next !== "custom")
+      set(next === "interval" ? { interval: { every: "1 hour" } } : { calendar: { ...days, ...time } });
   }
 
   function toggle(day: number) {
@@ -105,7 +111,12 @@ export function Schedule({ config, onChange }: { config: Config; onChange: (conf
             <TextInput label="Every" refer="never" value={interval.every} onChange={(every) => setEvery({ every })} />
           </Field>
           <Field label="Offset" hint="Shifts each time, such as by 9 hours.">
-            <TextInput label="Offset" refer="never" value={interval.offset} onChange={(offset) => setEvery({ offset })} />
+            <TextInput
+              label="Offset"
+              refer="never"
+              value={interval.offset}
+              onChange={(offset) => setEvery({ offset })}
+            />
           </Field>
         </>
       ) : mode === "custom" ? (

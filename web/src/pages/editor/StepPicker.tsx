@@ -1,5 +1,14 @@
 import { type Catalog, type CatalogStep, stepKind } from "../../api/catalog";
-import { allSteps, type Config, configOf, type Document, freshKey, isTrigger, type Step, typeTitle } from "../../document";
+import {
+  allSteps,
+  type Config,
+  configOf,
+  type Document,
+  freshKey,
+  isTrigger,
+  type Step,
+  typeTitle,
+} from "../../document";
 import { type Choice, Picker } from "../../forms/Picker";
 import { Prose } from "../../forms/Prose";
 import { words } from "../../ui/values";

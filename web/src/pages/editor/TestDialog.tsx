@@ -92,7 +92,10 @@ function Sample({ trigger, version, onRun }: { trigger?: Step; version: number; 
               onChange={(next) => setPayload(next.payload === undefined ? undefined : valuesOf(next.payload))}
             />
           )}
-          <Field label="Customer's email" hint="It need not be a real contact's. Leave it empty to use the event's own.">
+          <Field
+            label="Customer's email"
+            hint="It need not be a real contact's. Leave it empty to use the event's own."
+          >
             <input type="email" value={email} onChange={(event) => setEmail(event.target.value)} />
           </Field>
           {run.error && <Notice tone="bad">{run.error.message}</Notice>}

@@ -7,7 +7,8 @@ import { useEditing } from "./editing";
 
 function read(text: string): Document {
   const value = parseYaml(text);
-  if (!isObject(value) || !Array.isArray(value.steps)) throw new Error("An automation needs a name and a list of steps.");
+  if (!isObject(value) || !Array.isArray(value.steps))
+    throw new Error("An automation needs a name and a list of steps.");
   return value as Document;
 }
 
@@ -20,7 +21,11 @@ export function YamlView({ onUnreadable }: { onUnreadable: (is: boolean) => void
     return () => onUnreadable(false);
   }, [error, onUnreadable]);
   return (
-    <Field label="The automation as YAML" hint="Comments are not kept; a step's note is." error={error?.split(":\n")[0]}>
+    <Field
+      label="The automation as YAML"
+      hint="Comments are not kept; a step's note is."
+      error={error?.split(":\n")[0]}
+    >
       <textarea className="mono yaml" spellCheck={false} value={text} onChange={(event) => type(event.target.value)} />
     </Field>
   );
