@@ -59,7 +59,7 @@ export function FieldsForm({ fields, value, onChange, open = [], errors }: Props
     <div className="stack">
       {[...shown].map(input)}
       {folded.length > 0 && (
-        <details className="fold" open={folded.some((field) => errors?.[field.name]) || undefined}>
+        <details className="more-settings" open={folded.some((field) => errors?.[field.name]) || undefined}>
           <summary>More settings</summary>
           <div className="stack">{folded.map(input)}</div>
         </details>

@@ -87,7 +87,7 @@ export function Editor({ catalog, opened }: { catalog: Catalog; opened: Stored }
           stored.version ? ["Overview", `/automations/${encodeURIComponent(name)}`] : ["Automations", "/automations"]
         }
         about={
-          <span className="row" role="status">
+          <span className="row" aria-live="polite">
             {draft.isChanged ? "Unsaved changes" : saved}
             {problems.length > 0 && (
               <Badge tone="warn">{problems.length === 1 ? "1 problem" : `${problems.length} problems`}</Badge>

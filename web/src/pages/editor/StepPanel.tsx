@@ -48,7 +48,7 @@ export function StepPanel({ step }: { step: Step }) {
       <Offers step={step.key}>
         <StepForm step={step} errors={byField(own)} onChange={(config) => set({ config })} />
       </Offers>
-      <details className="fold">
+      <details className="more-settings">
         <summary>{isTrigger(step) ? "Name and note" : "Name, note and failures"}</summary>
         <div className="stack">
           <StepName step={step} />
