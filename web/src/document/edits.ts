@@ -1,4 +1,4 @@
-import { flatten, leaving, link, stopsWithoutOwn } from "./graph";
+import { flatten, inheritedBy, leaving, link, stopsWithoutOwn } from "./graph";
 import { isSameList, stepsAt, updateList, updateStep, withNested } from "./lists";
 import {
   allSteps,
@@ -72,15 +72,14 @@ function insertOnExit(graph: Document, { from, exit, connection }: ExitPlace, st
   const all = connectionsOf(graph);
   const old = all[connection ?? -1];
   const added = flatten([step], old?.to);
-  const isOwn = old && exitOf(old) === exit;
-  const connections = isOwn
-    ? all.map((one) => (one === old ? { ...one, to: step.key } : one))
-    : [...all, link(from, step.key, exit)];
+  const retarget = (one: Connection) => (one === old ? { ...one, to: step.key } : one);
+  const inherited = inheritedBy(graph, from, exit).map((one) => ({ ...retarget(one), type: exit }));
+  const kept = inherited.length ? [...all, ...inherited] : all.map(retarget);
   const at = graph.steps.findIndex((one) => one?.key === from) + 1;
   return {
     ...graph,
     steps: graph.steps.toSpliced(at, 0, ...added.steps),
-    connections: [...connections, ...added.connections],
+    connections: [...kept, ...(old ? [] : [link(from, step.key, exit)]), ...added.connections],
   };
 }
 

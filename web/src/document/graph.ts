@@ -64,19 +64,21 @@ export function connect(document: Document, from: string, exit: string, to: stri
   refuseUnlessJoinable(graph, from, to);
   const connections = connectionsOf(graph);
   const added = { ...link(from, to, exit), ...condition };
-  const own = leaving(graph, from, exit);
-  if (hasCondition(added)) {
-    // An outcome with a connection of its own no longer takes the default ones, so it is given copies of them.
-    const inherits = own.length === 0 && exit !== DEFAULT_EXIT && !stopsWithoutOwn(graph, from, exit);
-    const copies = inherits ? leaving(graph, from, DEFAULT_EXIT).map((one) => ({ ...one, type: exit })) : [];
-    return { ...graph, connections: [...connections, added, ...copies] };
-  }
-  const replaced = own.find((one) => !hasCondition(one));
-  const fallBack = own.length || stopsWithoutOwn(graph, from, exit) ? [] : leaving(graph, from, DEFAULT_EXIT);
-  if (replaced?.to === to || (fallBack.length === 1 && fallBack.every((one) => one.to === to && !hasCondition(one))))
-    return document;
-  if (!replaced) return { ...graph, connections: [...connections, added] };
-  return { ...graph, connections: connections.map((one) => (one === replaced ? { ...one, to } : one)) };
+  const inherited = inheritedBy(graph, from, exit).map((one) => ({ ...one, type: exit }));
+  const paths = [...leaving(graph, from, exit), ...inherited];
+  const replaced = hasCondition(added) ? undefined : paths.find((one) => !hasCondition(one));
+  if (replaced?.to === to) return document;
+  const all = [...connections, ...inherited];
+  return {
+    ...graph,
+    connections: replaced ? all.map((one) => (one === replaced ? { ...one, to } : one)) : [...all, added],
+  };
+}
+
+/** The default connections that serve an outcome. They no longer do once it has its own, so it then needs copies. */
+export function inheritedBy(graph: Document, from: string, exit: string): Connection[] {
+  const inherits = leaving(graph, from, exit).length === 0 && !stopsWithoutOwn(graph, from, exit);
+  return inherits ? leaving(graph, from, DEFAULT_EXIT) : [];
 }
 
 export function stopsWithoutOwn(graph: Document, from: string, exit: string): boolean {
@@ -116,7 +118,9 @@ export function disconnect(document: Document, from: string, exit: string, to: s
   const cut = all[index ?? -1] ?? leaving(graph, from, isOwn ? exit : DEFAULT_EXIT).find((one) => one.to === to);
   if (!step || !cut) throw new Refused("Steps inside a loop, a group or side-by-side branches always run in order.");
   let connections = all.filter((one) => one !== cut);
-  if (exit !== DEFAULT_EXIT && leaving(graph, from, exit).every((one) => one === cut)) {
+  const left = inheritedBy(graph, from, exit).filter((one) => one !== cut);
+  if (left.length) connections = [...all, ...left.map((one) => ({ ...one, type: exit }))];
+  else if (exit !== DEFAULT_EXIT && leaving(graph, from, exit).every((one) => one === cut)) {
     // The outcome would now take the default connections, so those go to the other outcomes that use them.
     const defaults = leaving(graph, from, DEFAULT_EXIT);
     const others = armsOf(step).filter(
