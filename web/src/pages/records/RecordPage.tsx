@@ -31,14 +31,9 @@ export function RecordPage({ kind, id }: { kind: Kind; id: string }) {
   );
 }
 
-const actorName = (actor: string) =>
-  actor.startsWith("key_")
-    ? "An API key"
-    : actor.startsWith("run")
-      ? "An automation"
-      : /^[a-z]+_[0-9a-f]{12}/.test(actor)
-        ? "A person"
-        : words(actor);
+const ACTORS: [RegExp, string][] = [[/^key_/, "An API key"], [/^person_/, "A person"], [/^run/, "An automation"]];
+
+const actorName = (actor: string) => ACTORS.find(([form]) => form.test(actor))?.[1] ?? words(actor.replace(":", " "));
 
 export function Revisions({ kind, id }: { kind: string; id: string }) {
   const list = useList("/records/{kind}/{record_id}/revisions", { path: { kind, record_id: id } });

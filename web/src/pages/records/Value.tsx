@@ -8,7 +8,7 @@ import { addressOf, nameOf, textOf } from "./stored";
 const REFERS =
   /^(?:billing_)?(account|contact|location|invoice|subscription|job|estimate|lead|quote|review)(?:Id|_id)$/;
 const MONEY = /^(amount|amountPaid|amountDue|total|acv|arr|mrr)$/;
-const HIDDEN = ["version", "created_at", "updated_at", "properties", "unsubscribed"];
+const HIDDEN = ["id", "version", "created_at", "updated_at", "properties", "unsubscribed"];
 
 export const labelOf = (name: string) => words(REFERS.test(name) ? name.replace(/(Id|_id)$/, "") : name);
 
@@ -49,7 +49,7 @@ export function Details({ record }: { record: Values }) {
   const properties = Object.entries(isValues(record.properties) ? record.properties : {});
   return (
     <>
-      <Facts of={Object.fromEntries(own.map((name) => [labelOf(name), shown(record, name)]))} />
+      <Facts of={Object.fromEntries([...own, "id"].map((name) => [labelOf(name), shown(record, name)]))} />
       {properties.length > 0 && (
         <>
           <h3>Your own fields</h3>
