@@ -41,7 +41,7 @@ export function ConnectionCard({ connection, kind }: { connection: Schemas["Conn
       <Facts
         of={{
           Kind: kindName(connection.kind),
-          Status: broken ? <Badge tone="bad">Broken</Badge> : <Badge>No known fault</Badge>,
+          Status: broken && <Badge tone="bad">Broken</Badge>,
           ...Object.fromEntries(Object.keys(settings).map((each) => [words(each), shown(settings, each)])),
           Changed: <Time at={connection.updated_at} />,
         }}

@@ -84,7 +84,9 @@ export function OwnRecords({ kind, id }: Subject) {
               </Fragment>
             ))
           ) : (
-            <p className="quiet">{isContact ? "None of their own. An account's are on its page." : "No invoices, jobs or other records."}</p>
+            <p className="quiet">
+              {isContact ? "None of their own. An account's are on its page." : "No invoices, jobs or other records."}
+            </p>
           )
         }
       </Loaded>

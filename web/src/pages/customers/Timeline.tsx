@@ -50,7 +50,12 @@ export function Timeline({ id }: { id: string }) {
                       />
                     </div>
                     <small className="quiet">
-                      {[entry.local_time, entry.about, entry.automation, entry.step && words(entry.step.replace("[]", ""))]
+                      {[
+                        entry.local_time,
+                        entry.about,
+                        entry.automation,
+                        entry.step && words(entry.step.replace("[]", "")),
+                      ]
                         .filter(Boolean)
                         .join(" · ")}
                       {entry.run_id && (

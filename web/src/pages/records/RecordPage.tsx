@@ -31,7 +31,11 @@ export function RecordPage({ kind, id }: { kind: Kind; id: string }) {
   );
 }
 
-const ACTORS: [RegExp, string][] = [[/^key_/, "An API key"], [/^person_/, "A person"], [/^run/, "An automation"]];
+const ACTORS: [RegExp, string][] = [
+  [/^key_/, "An API key"],
+  [/^person_/, "A person"],
+  [/^run/, "An automation"],
+];
 
 const actorName = (actor: string) => ACTORS.find(([form]) => form.test(actor))?.[1] ?? words(actor.replace(":", " "));
 

@@ -35,7 +35,9 @@ export function Audit() {
         list={useList("/audit", { query })}
         rowKey={(entry) => entry.id}
         empty={
-          <Empty icon={ScrollText} title="No entries">{(actor || target) && "Names must be typed in full."}</Empty>
+          <Empty icon={ScrollText} title="No entries">
+            {(actor || target) && "Names must be typed in full."}
+          </Empty>
         }
         columns={{
           When: (entry) => <Time at={entry.at} />,
