@@ -108,7 +108,7 @@ def test_an_upcoming_charge_is_held_released_and_skipped_and_a_mail_is_sent_now(
 
     page.goto(f"{server.url}/app/runs?account=katsura&automation=dunning")
     page.get_by_role("link", name="dunning").click()
-    page.get_by_label("Step", exact=True).select_option("reminder")
+    page.locator(".run-diagram").get_by_text("Send invoice reminder").click()
     expect(page.frame_locator("iframe").locator("body")).to_contain_text("INV-1050")
     confirm(page, page, "Halt", "Halted the run")
 

@@ -96,6 +96,7 @@ function Steps({ run }: { run: Run }) {
   });
   const reached = useGet("/runs/{run_id}/path", { path: { run_id: run.id } });
   const [chosen, choose] = useState<string>();
+  const drawing = useRef<HTMLDivElement>(null);
   const document = version.data?.document as Document | undefined;
   const path = reached.data?.data;
   const marks = useMemo(() => document && path && marksOf(document, path), [document, path]);
@@ -111,11 +112,17 @@ function Steps({ run }: { run: Run }) {
   ]);
   const mark = tally && markOf(tally);
   const items = path.find((each) => each.key === `${key}[]`);
+  function show(next: string) {
+    choose(next);
+    const panel = drawing.current?.nextElementSibling;
+    // On a narrow screen the details are below the diagram.
+    if (panel && panel.getBoundingClientRect().top > window.innerHeight) panel.scrollIntoView({ block: "center" });
+  }
   return (
     <div className="run-steps">
       {document && (
-        <div className="run-diagram">
-          <Diagram document={document} marks={marks} selected={drawnKey} onSelect={choose} />
+        <div className="run-diagram" ref={drawing}>
+          <Diagram document={document} marks={marks} selected={drawnKey} onSelect={show} />
         </div>
       )}
       <Card
