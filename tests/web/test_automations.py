@@ -129,7 +129,9 @@ def test_the_dashboard_switches_runs_and_finds(page, server, api):
     button(page.get_by_role("dialog"), "Archive").click()
     expect(button(page, "Restore")).to_be_visible()
 
-    page.goto(f"{server.url}/app/recipes")
+    page.get_by_role("link", name="Automations").first.click()
+    page.get_by_role("link", name="Recipes", exact=True).click()
+    expect(page.get_by_role("button", name="Win back")).to_be_visible()
     button(page, "New automation").click()
     page.get_by_label("Name").fill("hooked")
     page.keyboard.press("Enter")

@@ -23,7 +23,17 @@ export function Dashboard() {
   const canManage = useCan("manage_automations");
   if (canManage && any.data?.data.length === 0 && !any.isFetching) return <Redirect to="/welcome" replace />;
   return (
-    <Page title="Automations" actions={<NewAutomation kind="primary" />}>
+    <Page
+      title="Automations"
+      actions={
+        <>
+          <Link className="button" href="/recipes">
+            Recipes
+          </Link>
+          <NewAutomation kind="primary" />
+        </>
+      }
+    >
       <div className="row filters">
         <input
           type="search"
