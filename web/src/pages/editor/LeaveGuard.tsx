@@ -3,12 +3,16 @@ import { navigate } from "wouter/use-browser-location";
 import { Button } from "../../ui/Button";
 import { Dialog } from "../../ui/Dialog";
 
+// The Navigation API, which TypeScript does not declare yet. By `popstate`, the router has already left the page.
+type Navigating = Event & { navigationType: string; destination: { url: string; key: string } };
+const { navigation } = window as { navigation?: EventTarget & { traverseTo: (key: string) => void } };
+
 /** While it is rendered, following a link, going back and closing the tab all ask first. */
 export function LeaveGuard() {
   const [leave, setLeave] = useState<() => void>();
   const isLeaving = useRef(false);
   useEffect(() => {
-    const [{ pathname, search }, listening] = [location, new AbortController()];
+    const [{ pathname }, listening] = [location, new AbortController()];
     const options = { capture: true, signal: listening.signal };
     function onClick(event: MouseEvent) {
       const link = (event.target as Element).closest<HTMLAnchorElement>("a[href]");
@@ -18,14 +22,15 @@ export function LeaveGuard() {
       event.stopPropagation();
       setLeave(() => () => navigate(link.href));
     }
-    function onBack(event: PopStateEvent) {
-      if (isLeaving.current || location.pathname === pathname) return;
-      event.stopImmediatePropagation();
-      history.pushState(null, "", pathname + search);
-      setLeave(() => () => history.back());
+    function onBack(event: Event) {
+      const { navigationType, destination } = event as Navigating;
+      const staysHere = new URL(destination.url).pathname === pathname;
+      if (isLeaving.current || navigationType !== "traverse" || !event.cancelable || staysHere) return;
+      event.preventDefault();
+      setLeave(() => () => navigation?.traverseTo(destination.key));
     }
     addEventListener("click", onClick, options);
-    addEventListener("popstate", onBack, options);
+    navigation?.addEventListener("navigate", onBack, options);
     addEventListener("beforeunload", (event) => isLeaving.current || event.preventDefault(), options);
     return () => listening.abort();
   }, []);
