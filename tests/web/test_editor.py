@@ -75,6 +75,7 @@ def latest(api, name):
 
 
 def test_dunning_is_built_from_nothing_tested_turned_on_and_run(page, server, api):
+    api("PUT", "/connections/billing", {"kind": "test_billing", "settings": {}})
     api("PUT", "/accounts/alder", {"name": "Alder Dental", "billing_email": "pay@alder.example"})
     api("PUT", "/records/invoice/A-101", {"accountId": "alder", "status": "issued", "amount": 240, "currency": "USD"})
     page.goto(f"{server.url}/app/automations/dunning/edit")
@@ -113,6 +114,7 @@ def test_dunning_is_built_from_nothing_tested_turned_on_and_run(page, server, ap
 
     button(page, "Test").click()
     expect(field(dialog, "Amount")).to_have_value("120.50")
+    expect(field(dialog, "Account ID")).to_have_value("alder")
     button(dialog, "Run the test").click()
     expect(dialog).to_contain_text("Success")
     check(page)

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from ensue.api.problems import DocumentProblem
 from ensue.automations.offers import Offer, offers
+from ensue.automations.samples import with_stored_ids
 from ensue.core.access import Permission
 from ensue.core.errors import Invalid
 from ensue.definition.compiler import compile_document
@@ -33,6 +34,11 @@ _OCCURRENCES = 5
 class DraftCheck(Struct):
     problems: list[DocumentProblem]
     can_save: bool  # as a draft, which may lack required settings
+
+
+class DraftSample(Struct):
+    fields: list[Offer]
+    payload: dict[str, Any]
 
 
 class ScheduleDraft(Struct, forbid_unknown_fields=True):
@@ -63,6 +69,17 @@ async def list_draft_references(
 ) -> Page[Offer]:
     """The declared values that a step can read, each with its type, its rule operators and an example."""
     return Page(await asyncio.to_thread(offers, await _source(caller), caller.services.catalog, step, event), None)
+
+
+@router.post("/drafts/sample", _EDIT, body=dict[str, Any], by_location=True)
+async def make_draft_sample(caller: Door, trigger: str | None = None) -> DraftSample:
+    """A payload for a test run from this trigger, or with none, a subroutine's inputs."""
+    catalog = caller.services.catalog
+    readable = await asyncio.to_thread(offers, await _source(caller), catalog, trigger)
+    fields = [offer for offer in readable if offer.origin == "trigger"]
+    return DraftSample(
+        fields, await caller.read(with_stored_ids, catalog, {each.name: each.example for each in fields})
+    )
 
 
 @router.post("/drafts/email", _EDIT, body=dict[str, Any], by_location=True)

@@ -35,7 +35,10 @@ export function TestDialog({ version, onClose }: { version: number; onClose: () 
       )}
       <div hidden={!!runId}>
         <div className="stack">
-          <p className="quiet">Nothing is sent, charged or changed, and waits are passed over.</p>
+          <p className="quiet">
+            Nothing is sent, charged or changed, and waits are passed over. Where steps read a record, such as an
+            invoice, give the ID of a stored one.
+          </p>
           {triggers.length > 1 && (
             <Field label="Trigger">
               <select value={trigger?.key} onChange={({ target }) => setTrigger(triggers[target.selectedIndex])}>
@@ -57,12 +60,14 @@ export function TestDialog({ version, onClose }: { version: number; onClose: () 
 function Sample({ trigger, version, onRun }: { trigger?: Step; version: number; onRun: (id: string) => void }) {
   const { document } = useEditing();
   const name = trigger && (configOf(trigger).event_name as string | undefined);
-  const offered = useAsked("/drafts/references", document, { step: trigger?.key });
+  const offered = useAsked("/drafts/sample", document, { trigger: trigger?.key });
   const latest = useList("/events", { query: { name, limit: 1 } }, { enabled: !!name }).data?.[0];
-  const offers = offered.data?.data.filter((offer) => offer.origin === "trigger" && offer.name !== "scheduledAt") ?? [];
+  const offers = offered.data?.fields ?? [];
   const [edited, setPayload] = useState<Values>();
-  const [email, setEmail] = useState("alex@example.com");
-  const payload = edited ?? Object.fromEntries(offers.map((offer) => [offer.name, offer.example]));
+  const [typedEmail, setEmail] = useState<string>();
+  const payload = edited ?? offered.data?.payload ?? {};
+  const namesCustomer = [payload.contactId, payload.accountId].some((id) => id && !String(id).startsWith("sample_"));
+  const email = typedEmail ?? (namesCustomer ? "" : "alex@example.com");
   const run = useAction(
     () =>
       api.post("/automations/{name}/test", {
