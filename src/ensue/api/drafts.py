@@ -83,7 +83,7 @@ async def make_draft_sample(caller: Door, trigger: str | None = None) -> DraftSa
 
 
 @router.post("/drafts/email", _EDIT, body=dict[str, Any], by_location=True)
-async def preview_draft_email(caller: Door, step: str) -> StepMail:
+async def preview_draft_email(caller: Door, step: str = "") -> StepMail:
     """A `send_email` step's mail, with examples in place of its references."""
     source, catalog = await _source(caller), caller.services.catalog
     action = catalog.actions["send_email"]
