@@ -25,7 +25,9 @@ async def test_no_changing_route_is_left_out(world, monkeypatch):
             if method != "get" and "{token}" not in path:
                 values = {each["name"]: each["schema"].get("enum", "1")[0] for each in operation.get("parameters", ())}
                 url = re.sub(r"\{(.*?)\}", lambda name, values=values: values[name[1]], path)
-                await world.http.request(method, f"http://ensue{url}", json={})
+                asked = [each["name"] for each in operation.get("parameters", ()) if each.get("required")]
+                query = {name: values[name] for name in asked if f"{{{name}}}" not in path}
+                await world.http.request(method, f"http://ensue{url}", json={}, params=query)
                 changing.add(operation["operationId"])
     assert len(changing) > 100 and changing - set(wrapped) == NOT_WRAPPED
 
