@@ -7,6 +7,7 @@ import { type Way, type Ways, waysOf } from "./ways";
 
 const PADDING = 16;
 const MARGIN = 32;
+const JOIN = 32;
 
 /** Where everything goes. Runs begin at x = 0, and `left` and `top` are the corner of the whole picture. */
 export function layOut(document: Document, editable: boolean) {
@@ -29,6 +30,9 @@ export class Layout {
   readonly drawing: Drawing = { steps: [], caps: [], lines: [] };
   readonly ways: Ways;
   readonly editable: boolean;
+  private readonly end: Point = { x: 0, y: 0 };
+  // The steps and ends that have a button above them, for adding a step where arms have rejoined.
+  private readonly joins = new Set<string | Point>();
   private readonly boxes = new Map<string, Box>();
   // A line is routed last, when the step that it leads to has its place.
   private readonly pending: { way: Way; label: string; from: Point; chip: Box; end: Point }[] = [];
@@ -44,14 +48,13 @@ export class Layout {
     const ends = new Set<Point>();
     for (const { way, label, from, chip, end } of this.pending) {
       const to = way.to === null ? end : (this.boxes.get(way.to) ?? end);
-      this.drawing.lines.push({ way, label, chip, points: route(from, chip, to), blunt: to === end });
+      const points = route(from, chip, this.joins.has(way.to ?? end) ? { x: to.x, y: to.y - JOIN } : to);
+      this.drawing.lines.push({ way, label, chip, points: points.with(-1, { x: to.x, y: to.y }), blunt: to === end });
       ends.add(to);
     }
     if (ends.has(this.end)) this.drawing.caps.push({ ...this.end, ...CAP, text: "End" });
     return this.drawing;
   }
-
-  private readonly end: Point = { x: 0, y: 0 };
 
   private drawList(top: Step[]) {
     const triggers = top.filter(isTrigger);
@@ -124,6 +127,7 @@ export class Layout {
     const blocks = steps.flatMap((step) => [
       this.card(step, isTop),
       this.fork(step, this.ways.out.get(step) ?? [], ({ arm }) => (arm ? armList(step, arm).steps : []), end, isTop),
+      ...this.join(step, end),
     ]);
     const draw = ({ x, y }: Point) => {
       for (const block of blocks) {
@@ -132,6 +136,17 @@ export class Layout {
       }
     };
     return { width: Math.max(0, ...blocks.map((block) => block.width)), height: sum(blocks, "height"), draw };
+  }
+
+  private join(step: Step, end: Point): Block[] {
+    const way = this.ways.joined.get(step);
+    if (!way || !this.editable) return [];
+    this.joins.add(way.to ?? end);
+    const draw = ({ x, y }: Point) => {
+      const chip = { x, y: y - 4, width: CHIP_HEIGHT, height: CHIP_HEIGHT };
+      this.drawing.lines.push({ way, label: "", chip, points: [], blunt: true });
+    };
+    return [{ width: 0, height: JOIN, draw }];
   }
 
   /** The ways out of one point, each with its label and the steps along it. */

@@ -1,7 +1,7 @@
 import type { Step } from "../document/types";
 import type { Way } from "./ways";
 
-export const CARD = { width: 256, height: 58 };
+export const CARD = { width: 256, height: 64 };
 export const CAP = { width: 56, height: 24 };
 export const CHIP_HEIGHT = 24;
 /** From a step to a line's sideways turn. */

@@ -41,7 +41,7 @@ export function toNodes(picture: Picture, { marks, selected, editable, stateOf, 
       const { way, label } = line;
       const from = byKey.get(way.from ?? "");
       const near = from ? `${way.exit === "body" ? "in" : "after"} ${stepTitle(from.step)}` : "at the start";
-      const drag = editable && from?.isTop && way.exit !== "body" ? way : undefined;
+      const drag = editable && from?.isTop && way.exit !== "body" && label ? way : undefined;
       const data = { way, label, drag, where: label ? `${near}: ${label}` : near, state: stateOf(line) };
       return { ...placed(`chip:${way.from}:${way.exit}`, line.chip), type: "chip", data };
     });

@@ -38,13 +38,15 @@ export interface Ways {
   out: Map<Step, Way[]>;
   /** For each container, the way into each of its bodies. */
   into: Map<Step, Way[]>;
+  /** In a list, the stretch below the point where a step's arms have rejoined. */
+  joined: Map<Step, Way>;
 }
 
 const goesOnAfterFailure = (step: Step) => step.on_error != null && step.on_error !== "stop";
 
 /** The same paths as the server's definition/wiring.py gives, for a document in either form. */
 export function waysOf(document: Document): Ways {
-  const ways: Ways = { out: new Map(), into: new Map() };
+  const ways: Ways = { out: new Map(), into: new Map(), joined: new Map() };
   const top = topSteps(document);
   const triggers = top.filter(isTrigger);
   const others = top.filter((step) => !isTrigger(step));
@@ -76,6 +78,9 @@ function wireList(ways: Ways, { list, steps }: StepList, onward: string | null) 
       if (index < steps.length - 1) out.push({ ...next, note: "never" });
     } else if (out.length === 0) out.push({ ...next, place: { list, index: index + 1 } });
     else if (goesOnAfterFailure(step)) out.push({ ...next, note: "failure" });
+    // At the end of an arm, the lines go straight on to where the outer arms rejoin.
+    const rejoins = index < steps.length - 1 || ["steps", "branches"].includes(list.name);
+    if (out[0]?.arm && rejoins) ways.joined.set(step, { ...next, exit: "joined", place: { list, index: index + 1 } });
     ways.out.set(step, out);
     wireBodies(ways, step);
     to = from;
