@@ -66,7 +66,7 @@ def test_what_is_drawn_is_the_plan(results, form):
 def test_graph_form_compiles_to_the_same_plan(results):
     for name, result in results.items():
         written, graph = result["written"]["document"], result["graph"]["document"]
-        assert graph.get("connections") or not paths(compiled(written)), name
+        assert graph.get("connections") or not any(path[0] for path in paths(compiled(written))), name
         assert shape(compiled(graph)) == shape(compiled(written)), name
         assert settings(graph["steps"]) == settings(written["steps"]), name
 

@@ -1,5 +1,5 @@
 import { Route, Trash2 } from "lucide-react";
-import { useLayoutEffect, useRef, useState } from "react";
+import { type ComponentType, useLayoutEffect, useRef, useState } from "react";
 import {
   allSteps,
   bodiesOf,
@@ -17,10 +17,11 @@ import { FormDialog } from "../ui/Dialog";
 import { toast } from "../ui/Toasts";
 import { Canvas, type DiagramProps } from "./Canvas";
 import type { Editing } from "./nodes";
-import { PathsDialog } from "./PathsDialog";
+import { type ConditionFormProps, PathsDialog } from "./PathsDialog";
 import { addOnWay, leadWay } from "./wayEdits";
 
 interface Props extends Omit<DiagramProps, "onSelect"> {
+  ConditionForm: ComponentType<ConditionFormProps>;
   onChange: (document: Document) => void;
   /** With null once the selected step is deleted. */
   onSelect: (key: string | null) => void;
@@ -28,7 +29,7 @@ interface Props extends Omit<DiagramProps, "onSelect"> {
   onAdd: (insert: (step: Step) => void) => void;
 }
 
-export function GraphEditor({ onChange, onAdd, ...shown }: Props) {
+export function GraphEditor({ onChange, onAdd, ConditionForm, ...shown }: Props) {
   const { document, selected, onSelect } = shown;
   const [dialog, open] = useState<{ kind: "paths" | "delete"; key: string }>();
   const frame = useRef<HTMLDivElement>(null);
@@ -89,7 +90,13 @@ export function GraphEditor({ onChange, onAdd, ...shown }: Props) {
     <div ref={frame} className="graph-editor">
       <Canvas {...shown} editing={editing} tools={tools} />
       {subject && dialog.kind === "paths" && (
-        <PathsDialog document={document} step={subject} onChange={onChange} onClose={() => open(undefined)} />
+        <PathsDialog
+          ConditionForm={ConditionForm}
+          document={document}
+          step={subject}
+          onChange={onChange}
+          onClose={() => open(undefined)}
+        />
       )}
       {subject && dialog.kind === "delete" && (
         <FormDialog

@@ -1,5 +1,5 @@
 import { Pencil, Plus } from "lucide-react";
-import { useState } from "react";
+import { type ComponentType, useState } from "react";
 import {
   type Config,
   DEFAULT_EXIT,
@@ -21,7 +21,15 @@ import { wayLabel } from "./labels";
 import { conditionOf, leadWay } from "./wayEdits";
 import { type Way, waysOf } from "./ways";
 
+export interface ConditionFormProps {
+  from: string;
+  /** `{condition}` or `{match, rules}`. */
+  value: Config;
+  onChange: (value: Config) => void;
+}
+
 interface Props {
+  ConditionForm: ComponentType<ConditionFormProps>;
   document: Document;
   step: Step;
   onChange: (document: Document) => void;
@@ -29,7 +37,7 @@ interface Props {
 }
 
 /** Where each way out of a step leads. It does by keyboard what dragging does, and edits conditional paths. */
-export function PathsDialog({ document, step, onChange, onClose }: Props) {
+export function PathsDialog({ document, step, onChange, onClose, ConditionForm }: Props) {
   const [refusal, setRefusal] = useState("");
   const [draft, setDraft] = useState<{ way: Way; to: string; condition: Config }>();
   const ways = waysOf(document).out.get(step) ?? [];
@@ -69,13 +77,11 @@ export function PathsDialog({ document, step, onChange, onClose }: Props) {
             else setRefusal("Say when this path is taken.");
           }}
         >
-          <Field label="Condition" hint="Such as: amount > 500">
-            <input
-              autoFocus
-              value={String(draft.condition.condition ?? "")}
-              onChange={(event) => setDraft({ ...draft, condition: { condition: event.target.value || null } })}
-            />
-          </Field>
+          <ConditionForm
+            from={step.key}
+            value={draft.condition}
+            onChange={(condition) => setDraft({ ...draft, condition })}
+          />
           <Field label="Go to">
             <select required value={draft.to} onChange={(event) => setDraft({ ...draft, to: event.target.value })}>
               <option value="">Choose a step</option>

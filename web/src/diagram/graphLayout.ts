@@ -14,13 +14,7 @@ export function drawGraph(layout: Layout, steps: Step[]) {
     vertices.push(added);
     return added;
   };
-  const caps: [Vertex, string][] = [];
-  const cap = (text: string) => {
-    const added = vertex(CAP);
-    caps.push([added, text]);
-    return added;
-  };
-  const start = ways.start && cap("Start");
+  const start = ways.start && vertex(CAP);
   const cards = steps.map((step) => {
     const block = layout.card(step, true);
     return { step, block, at: vertex(block) };
@@ -28,11 +22,13 @@ export function drawGraph(layout: Layout, steps: Step[]) {
   const byKey = new Map(cards.map(({ step, at }) => [step.key, at]));
   const lead = (from: Vertex, way: Way, step?: Step) => {
     const label = wayLabel(way, step);
-    const chip = vertex({ width: layout.chipWidth(label), height: label || layout.editable ? CHIP_HEIGHT : 0 });
-    const to = (way.to !== null && byKey.get(way.to)) || cap(way.note === "stops" ? "Stop" : "End");
-    from.next.push(chip);
-    chip.next.push(to);
-    return { way, label, from, chip, to };
+    const to = way.to === null ? undefined : byKey.get(way.to);
+    const size = { width: layout.chipWidth(label), height: label || layout.editable ? CHIP_HEIGHT : 0 };
+    // An end hangs right under its chip, where no other line can be taken to lead to it.
+    const at = vertex(to ? size : { ...size, height: size.height + TURN + CAP.height });
+    from.next.push(at);
+    if (to) at.next.push(to);
+    return { way, label, from, size, at, to };
   };
   const lines = [
     ...(start && ways.start ? [lead(start, ways.start)] : []),
@@ -41,13 +37,11 @@ export function drawGraph(layout: Layout, steps: Step[]) {
 
   arrange(vertices, TURN);
   for (const { block, at } of cards) block.draw({ x: at.x, y: at.y });
-  for (const [{ x, y }, text] of caps) drawing.caps.push({ x, y, ...CAP, text });
-  for (const { way, label, from, chip, to } of lines)
-    drawing.lines.push({
-      way,
-      label,
-      chip,
-      points: route(bottomOf(from), chip, to, chip.lanes),
-      blunt: way.to === null,
-    });
+  if (start) drawing.caps.push({ x: start.x, y: start.y, ...CAP, text: "Start" });
+  for (const { way, label, from, size, at, to } of lines) {
+    const chip = { x: at.x, y: at.y, ...size };
+    const end = { x: at.x, y: at.y + size.height + TURN };
+    if (!to) drawing.caps.push({ ...end, ...CAP, text: way.note === "stops" ? "Stop" : "End" });
+    drawing.lines.push({ way, label, chip, points: route(bottomOf(from), chip, to ?? end, at.lanes), blunt: !to });
+  }
 }

@@ -11,8 +11,21 @@ export interface Vertex extends Box {
 const BAND_ROWS = 40;
 const MOST_CELLS = 3000;
 
+let last: { shape: string; placed: Vertex[] } | undefined;
+
 /** Gives each vertex its place, top down, with each as high up as its predecessors allow. */
 export function arrange(vertices: Vertex[], turn: number) {
+  // Typing in a step's settings changes the document with each key, but seldom its shape.
+  const numbers = new Map(vertices.map((vertex, index) => [vertex, index]));
+  const shape = vertices.map(({ width, height, next }) => [width, height, next.map((to) => numbers.get(to))]).join(";");
+  if (last?.shape !== shape) {
+    place(vertices, turn);
+    last = { shape, placed: vertices };
+  }
+  for (const [index, { x, y, lanes }] of last.placed.entries()) Object.assign(vertices[index] ?? {}, { x, y, lanes });
+}
+
+function place(vertices: Vertex[], turn: number) {
   const ranks = rank(vertices);
   const rows: Vertex[][] = [];
   for (const [vertex, at] of ranks) rows[at] = [...(rows[at] ?? []), vertex];

@@ -38,7 +38,7 @@ export function plain(value: unknown): string {
   if (!["string", "number", "boolean"].includes(typeof value) && !isLosslessNumber(value)) return "";
   return String(value)
     .slice(0, 500)
-    .replace(/\{\{(.*?)\}\}/gs, (_, inside: string) => {
+    .replace(/\{\{+(.*?)\}\}+/gs, (_, inside: string) => {
       const paths = inside.match(PATH) ?? [];
       return `[${fieldInWords(paths.find((path) => path.includes(".")) ?? paths[0] ?? "value")}]`;
     })

@@ -10,6 +10,7 @@ import { Actions } from "./Actions";
 import { type Editing, EditingContext, type StepKinds } from "./editing";
 import { Guided } from "./Guided";
 import { LeaveGuard } from "./LeaveGuard";
+import { PathCondition } from "./PathCondition";
 import { ProblemList } from "./ProblemList";
 import { marksOf } from "./problems";
 import { Settings } from "./Settings";
@@ -114,6 +115,7 @@ export function Editor({ catalog, opened }: { catalog: Catalog; opened: Stored }
             {view === "graph" && (
               <Suspense fallback={<Loading />}>
                 <GraphEditor
+                  ConditionForm={PathCondition}
                   document={document}
                   onChange={change}
                   selected={selected ?? undefined}
