@@ -128,7 +128,7 @@ def test_dunning_is_built_from_nothing_tested_turned_on_and_run(page, server, ap
     expect(page.get_by_role("switch")).to_be_checked()
 
     page.goto(f"{server.url}/app/events")
-    button(page, "Send an event").first.click()
+    button(page, "Send event").click()
     field(dialog, "Event name").fill("payment_failed")
     payload = {"Payment ID": "p1", "Account ID": "alder", "Invoice ID": "A-101", "Amount": "240", "Currency": "USD"}
     for label, value in (payload | {"Failure reason": "insufficient_funds"}).items():
