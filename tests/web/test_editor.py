@@ -90,7 +90,9 @@ def test_dunning_is_built_from_nothing_tested_turned_on_and_run(page, server, ap
     field(panel, "Only once per").select_option(label="Invoice ID")
 
     pick(page, "Add a step", "send email")
-    expect(page.locator("[data-step=send_email]")).to_contain_text("subject")  # its problems are on the step
+    expect(page.locator("[data-step=send_email]")).to_contain_text(
+        "Fill in Subject or Template"
+    )  # its problems are on the step
     field(panel, "From").fill("Acme <billing@example.com>")
     field(panel, "Subject").fill("Your payment did not go through")
     field(panel, "Body").fill("We could not collect invoice ")
@@ -198,6 +200,14 @@ def test_a_schedule_reordering_undo_and_a_changed_trigger(page, server, api):
     expect(page.locator("[data-step=stop]")).to_have_count(0)
     button(page, "Activate").click()
     expect(page.get_by_role("status")).to_contain_text("Fix the problems")
+    expect(page.locator("[data-step=add_note]")).to_contain_text("Fill in Text")
+
+    button(page, "Graph").click()
+    page.locator(".react-flow").get_by_role("button", name=re.compile("Add a step")).first.click()
+    page.get_by_role("dialog").get_by_role("button", name="Add tag").click()
+    field(settings(page), "Tag").fill("new")
+    save(page, 2)
+    assert {"key": "add_tag", "type": "add_tag", "config": {"tag": "new"}} in latest(api, "weekly report")["steps"]
 
 
 def test_neither_a_colleague_s_save_nor_leaving_loses_work_unawares(page, server, api):

@@ -31,7 +31,7 @@ export function StructuredInput({ field, ...input }: { field: CatalogField } & T
   return (
     <div className="structured">
       {isYaml ? <TextInput {...input} lines className="mono" show={toYaml} read={parseYaml} /> : simple()}
-      {fits && (
+      {fits && !/I[dD]$/.test(field.name) && (
         <button type="button" className="link" onClick={() => setWantsYaml(!wantsYaml)}>
           {isYaml ? "Use the simple input" : "Write as YAML"}
         </button>

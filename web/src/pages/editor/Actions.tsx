@@ -49,7 +49,7 @@ export function Actions({ draft, obstacle, onRefused }: Props) {
     }
     const version = await save(basedOn, purpose);
     if (!version) return;
-    toast(`Saved as version ${version}.`);
+    if (purpose === "save" || version !== stored.version) toast(`Saved as version ${version}.`);
     if (purpose === "test") setTested(version);
     if (purpose === "activate") navigate(`/automations/${encodeURIComponent(name)}?activate=${version}`);
   });

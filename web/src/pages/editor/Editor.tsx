@@ -39,7 +39,8 @@ export function Editor({ catalog, opened }: { catalog: Catalog; opened: Stored }
   const panel = useRef<HTMLElement>(null);
 
   const check = useAsked("/drafts/check", document);
-  const found = document.steps.length ? check.data?.problems : undefined;
+  const isEmpty = document.steps.length === 0;
+  const found = isEmpty ? undefined : check.data?.problems;
   const marks = useMemo(() => marksOf(found ?? []), [found]);
   const problems = found ?? [];
   const step = selected === null ? undefined : findStep(document, selected);
@@ -109,10 +110,10 @@ export function Editor({ catalog, opened }: { catalog: Catalog; opened: Stored }
         {check.error && <Notice tone="bad">The draft could not be checked. {check.error.message}</Notice>}
         <div className={`editor-body ${view}-view`}>
           <div className="stack">
-            {view === "guided" && <Guided />}
+            {(view === "guided" || (view === "graph" && isEmpty)) && <Guided />}
             {view === "settings" && <Settings />}
             {view === "yaml" && <YamlView onUnreadable={setUnreadable} />}
-            {view === "graph" && (
+            {view === "graph" && !isEmpty && (
               <Suspense fallback={<Loading />}>
                 <GraphEditor
                   ConditionForm={PathCondition}
@@ -121,7 +122,7 @@ export function Editor({ catalog, opened }: { catalog: Catalog; opened: Stored }
                   selected={selected ?? undefined}
                   onSelect={setSelected}
                   marks={marks}
-                  onAdd={(insert) => pick(insert, document.steps.length ? "steps" : "triggers")}
+                  onAdd={pick}
                 />
               </Suspense>
             )}
@@ -134,9 +135,7 @@ export function Editor({ catalog, opened }: { catalog: Catalog; opened: Stored }
                 <StepPanel key={step.key} step={step} />
               </section>
             )}
-            {hasPanel && !step && document.steps.length > 0 && (
-              <Empty icon={MousePointerClick} title="Select a step to change it" />
-            )}
+            {hasPanel && !step && !isEmpty && <Empty icon={MousePointerClick} title="Select a step to change it" />}
           </div>
         </div>
         {picking && <StepPicker among={picking.among} onPick={onPick} onClose={() => setPicking(undefined)} />}

@@ -28,6 +28,7 @@ const OTHER_EVENT = "other event";
 function stepChoices(kinds: CatalogStep[]): Choice[] {
   const order = (kind: CatalogStep) => Object.keys(AREAS).indexOf(kind.area) >>> 0;
   return kinds
+    .map((kind) => (kind.name === "send_sms" ? { ...kind, area: "messaging" } : kind))
     .toSorted((a, b) => order(a) - order(b))
     .map(({ name, area, description }) => ({
       id: name,

@@ -5,9 +5,14 @@ import { labelOf } from "../../forms/FieldsForm";
 export type Problem = Pick<Schemas["DocumentProblem"], "message" | "step">;
 
 const SETTING = /^'(\w+)' (?=is required|is not valid|must |needs )/;
+const LACKING = /^(?:('\w+') is required|[\w ]+ needs ('\w+'(?: or '\w+')*))$/;
 
 /** With a setting called by its label on the form. */
 export function inWords(message: string): string {
+  const wanted = LACKING.exec(message);
+  const labels = (wanted?.[1] ?? wanted?.[2])?.split(" or ").map((name) => labelOf(name.slice(1, -1)));
+  if (labels) return `Fill in ${new Intl.ListFormat("en", { type: "disjunction" }).format(labels)}`;
+  if (/^'(steps|branches)' needs at least one step/.test(message)) return "It needs at least one step";
   const named = message.replace(SETTING, (_, name) => `${labelOf(name)} `);
   return named.charAt(0).toUpperCase() + named.slice(1);
 }
