@@ -16,6 +16,7 @@ from ensue.api import (
     backtests,
     brakes,
     catalog,
+    comments,
     connections,
     dashboard,
     drafts,
@@ -87,6 +88,7 @@ def _add_routes(app: FastAPI) -> Callable[[], dict[str, Any]]:
     routers += [upcoming.router, brakes.router]
     routers += [backtests.router]
     routers += [catalog.router, drafts.router]
+    routers += [comments.router]
     routers += [attention.router]
     routers += [dashboard.router, recipes.router]
     routers += [meta, *resend.ROUTERS]

@@ -3,6 +3,7 @@
 import ensue.automations.alert_tables
 import ensue.automations.backtest_rows
 import ensue.automations.brakes.tables
+import ensue.automations.editing_tables
 import ensue.core.identity_tables
 import ensue.core.tables
 import ensue.features.alerts.tables

@@ -38,9 +38,12 @@ def find(tx: Transaction, actor: Actor, name: str) -> Automation:
     """The automation with this name or id."""
     found = _named(tx, actor, name) or tx.get(Automation, actor.workspace_id, name)
     if found is None:
-        names = [row.name for row in tx.fetch(Automation, [(actor.workspace_id,)])]
-        raise NotFound(f"There is no automation '{name}'.{suggest(name, names)}")
+        raise NotFound(f"There is no automation '{name}'.{suggest(name, names(tx, actor))}")
     return found
+
+
+def names(tx: Transaction, actor: Actor) -> list[str]:
+    return [row.name for row in tx.fetch(Automation, [(actor.workspace_id,)])]
 
 
 def find_version(tx: Transaction, automation: Automation, number: int | None) -> Version:

@@ -67,10 +67,11 @@ class Authenticator:
 
 
 @dataclass(slots=True)
-class Caller:
+class Acting:
+    """An actor's way to the engine, whichever door it came by."""
+
     engine: Engine
     actor: Actor
-    request: Request
 
     @property
     def services(self) -> Services:
@@ -85,6 +86,11 @@ class Caller:
         self, service: Callable[Concatenate[Transaction, Actor, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
         return await self.engine.write(lambda tx: service(tx, self.actor, *args, **kwargs))
+
+
+@dataclass(slots=True)
+class Caller(Acting):
+    request: Request
 
     async def json(self, what: str = "request", limit: int = MEGABYTE, max_depth: int = 64) -> Any:
         return loads(await read_body(self.request, what, limit), max_depth=max_depth)

@@ -8,14 +8,15 @@ from ensue.core.errors import Forbidden
 from ensue.core.events import NewEvent
 from ensue.engine.cycle import Cycle
 from ensue.engine.engine import Engine
-from ensue.routing.caller import Caller
+from ensue.routing.caller import Acting
 from ensue.store import scope
 from ensue.store.transaction import Transaction
 
 T = TypeVar("T")
+A = TypeVar("A", bound=Acting)
 
 
-def confine(caller: Caller, *, by_location: bool) -> Caller:
+def confine(caller: A, *, by_location: bool) -> A:
     locations = caller.actor.locations
     if locations is not None:
         if not by_location:

@@ -57,7 +57,10 @@ def check_fields(source: Source, fields: tuple[Field, ...], what: str) -> None:
 
 
 def read_scenario(path: Path) -> Source:
-    scenario = read_file(path)
+    return checked_scenario(read_file(path))
+
+
+def checked_scenario(scenario: Source) -> Source:
     check_fields(scenario, _FIELDS, "a scenario")
     if scenario.at("expect").value is not None:
         check_fields(scenario.at("expect"), _EXPECTABLE, "'expect'")

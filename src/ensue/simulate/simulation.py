@@ -153,7 +153,9 @@ class Simulation:
     async def _save(self, item: Source) -> str:
         source = item
         if isinstance(item.value, str):
-            source = read_file(Path(item.file or "").parent / item.value)
+            if item.file is None:  # it came from a caller, who may not read this machine's files
+                raise problem_at(item, "a scenario that is not a file cannot name one; give the document itself")
+            source = read_file(Path(item.file).parent / item.value)
         plan = compile_document(source, CATALOG)
         await self._write(lifecycle.apply, self._engine.services, source, plan)
         return plan.name
