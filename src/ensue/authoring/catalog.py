@@ -65,7 +65,9 @@ def _named(catalog: Catalog, name: str) -> list[dict[str, Any]]:
     found = [{"in": section, **dict(_details(each[name]))} for section, each in sections.items() if name in each]
     if name in recipes.names():
         document, scenario = drafts.recipe(name)
-        scenario["automations"] = [Path(each).stem if isinstance(each, str) else each for each in scenario["automations"]]
+        scenario["automations"] = [
+            Path(each).stem if isinstance(each, str) else each for each in scenario["automations"]
+        ]
         found.append({"in": "recipes", "document": document, "scenario": scenario})
     if not found:
         known = [*(each for entries in sections.values() for each in entries), *recipes.names()]

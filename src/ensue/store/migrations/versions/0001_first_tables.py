@@ -197,6 +197,23 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("workspace_id", "bucket", "number"),
     )
     op.create_table(
+        "comments",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("automation_id", TEXT, nullable=False),
+        sa.Column("id", TEXT, nullable=False),
+        sa.Column("step", TEXT, nullable=False),
+        sa.Column("text", TEXT, nullable=False),
+        sa.Column("author", TEXT, nullable=False),
+        sa.Column("version", sa.BigInteger(), nullable=False),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.Column("status", TEXT, nullable=False),
+        sa.Column("resolved_by", TEXT, nullable=True),
+        sa.Column("resolved_at", sa.BigInteger(), nullable=True),
+        sa.Column("resolved_version", sa.BigInteger(), nullable=True),
+        sa.Column("note", TEXT, nullable=True),
+        sa.PrimaryKeyConstraint("workspace_id", "automation_id", "id"),
+    )
+    op.create_table(
         "connections",
         sa.Column("workspace_id", sa.BigInteger(), nullable=False),
         sa.Column("name", TEXT, nullable=False),
@@ -1099,6 +1116,16 @@ def upgrade() -> None:
         sa.Column("created_at", sa.BigInteger(), nullable=False),
         sa.Column("created_by", TEXT, nullable=False),
         sa.PrimaryKeyConstraint("workspace_id", "automation_id", "number"),
+    )
+    op.create_table(
+        "working_drafts",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("owner", TEXT, nullable=False),
+        sa.Column("name", TEXT, nullable=False),
+        sa.Column("document", TEXT, nullable=False),
+        sa.Column("based_on", sa.BigInteger(), nullable=False),
+        sa.Column("updated_at", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("workspace_id", "owner", "name"),
     )
     op.create_table(
         "workspaces",
