@@ -18,6 +18,7 @@ from starlette.types import ASGIApp
 
 from ensue.api import logs
 from ensue.api.app import create_app, create_worker_app, with_event_shortcut
+from ensue.api.mcp import with_mcp
 from ensue.api.web import with_web_app
 from ensue.assembly.engine import build_engine
 from ensue.core import invitations, links
@@ -52,7 +53,7 @@ def serve(
     if api and listener and not settings.url:  # links lead to where this process listens
         settings = replace(settings, local_url=_url_of(listener))
     engine = build(settings)
-    app = around(with_web_app(with_event_shortcut(create_app(engine))), engine) if api else create_worker_app(engine)
+    app = around(_every_door(engine), engine) if api else create_worker_app(engine)
     with engine.services.database.write() as tx:
         link = invitations.for_first_owner(tx) if api else None
     ready = partial(announce, _url_of(listener) if listener else None, links.url(settings, link.path) if link else None)
@@ -68,6 +69,11 @@ def serve(
         _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
         resource.setrlimit(resource.RLIMIT_NOFILE, (min(10_240, most_files) if most_files > 0 else 10_240, most_files))
         uvloop.run(_run(engine, app, listener, ready))
+
+
+def _every_door(engine: Engine) -> ASGIApp:
+    app = create_app(engine)
+    return with_web_app(with_mcp(with_event_shortcut(app), app.state.authenticator))
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -26,7 +26,7 @@ from ensue.store.transaction import Transaction
 
 class EditDraft(Arguments):
     name: Name
-    operations: Annotated[list[Operation], Meta(max_length=200, description="Done in order: all, or none.")] = []
+    operations: Annotated[tuple[Operation, ...], Meta(max_length=200, description="Done in order: all, or none.")] = ()
     start_from: Annotated[
         Word | None,
         Meta(description="First replace the whole draft with 'saved' (the latest version), 'empty' or a recipe."),
@@ -40,7 +40,9 @@ class Validate(Arguments):
 class SaveDraft(Arguments):
     name: Name
     description: Annotated[Remark, Meta(description="What changed and why, for the version history.")]
-    resolves: Annotated[list[Word], Meta(max_length=100, description="Ids of the comments that this applies.")] = []
+    resolves: Annotated[
+        tuple[Word, ...], Meta(max_length=100, description="Ids of the comments that this applies.")
+    ] = ()
 
 
 class ResolveComment(Arguments):

@@ -25,8 +25,8 @@ _LISTS_OF_FIELDS = ("parameters", "settings", "payload", "fields", "computed", "
 
 class ReadCatalog(Arguments):
     names: Annotated[
-        list[Word], Meta(max_length=20, description="Steps, triggers, events, records, connections or recipes.")
-    ] = []
+        tuple[Word, ...], Meta(max_length=20, description="Steps, triggers, events, records, connections or recipes.")
+    ] = ()
 
 
 async def read_catalog(caller: Acting, given: ReadCatalog) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Working drafts. Each person or key has its own, and any server process can carry one on."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from msgspec import Struct
@@ -40,7 +41,7 @@ def unsaved_names(tx: Transaction, actor: Actor) -> list[str]:
     return sorted(row.name for row in tx.fetch(WorkingDraft, [(actor.workspace_id, actor.name)]))
 
 
-def edit(tx: Transaction, actor: Actor, name: str, start_from: str | None, operations: list[Operation]) -> Draft:
+def edit(tx: Transaction, actor: Actor, name: str, start_from: str | None, operations: Sequence[Operation]) -> Draft:
     _take_turn(tx, actor)
     draft = _existing(tx, actor, name) if start_from is None else None
     draft = draft or _begin(tx, actor, name, start_from or "empty")

@@ -1,6 +1,6 @@
 """Edits to a document, by the keys of its steps. The document may have any problem, before and after."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta
@@ -41,7 +41,7 @@ class Operation(Arguments):
     branch: Annotated[int | None, Meta(description="With into a parallel: its branch, from 0, or one more.")] = None
 
 
-def apply_all(document: dict[str, Any], operations: list[Operation]) -> None:
+def apply_all(document: dict[str, Any], operations: Sequence[Operation]) -> None:
     for number, operation in enumerate(operations, 1):
         try:
             _apply(document, operation)

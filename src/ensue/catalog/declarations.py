@@ -115,6 +115,7 @@ class TriggerKind:
     description: str
     settings: tuple[Field, ...] = ()
     payload: tuple[Field, ...] | None = None  # None where it may hold anything
+    payload_setting: str | None = None  # or the setting whose keys are the payload's fields
     outputs: tuple[str, ...] = ()  # the document must declare these `outputs`
     keeps: bool = False  # what arrives while the automation is off is kept, and runs in order once it is on
     answers: bool = False  # someone waits for the run's output

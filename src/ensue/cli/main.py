@@ -16,6 +16,7 @@ from ensue.cli import (
     domains,
     inbound,
     mail,
+    mcp,
     moving,
     offline,
     online,
@@ -40,6 +41,7 @@ app = typer.Typer(
 for commands in (
     recipes.commands,
     server.commands,
+    mcp.commands,
     offline.commands,
     online.commands,
     why.commands,

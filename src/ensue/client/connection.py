@@ -35,8 +35,9 @@ class Connection:
                 key = settings.api_key_file.read_text().strip()
         if not key:
             raise ClientError("There is no API key. Set ENSUE_API_KEY, or start a server here with 'ensue serve'.")
+        self.authorization = f"Bearer {key}"
         try:
-            headers = {"authorization": f"Bearer {key}", "content-type": "application/json"}
+            headers = {"authorization": self.authorization, "content-type": "application/json"}
             self._http = httpx.Client(base_url=f"{self.url}/api/v1", headers=headers, timeout=timeout)
         except (httpx.InvalidURL, UnicodeError) as error:
             raise ClientError(f"The server's URL or the API key is not valid: {error}") from error

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
-from ensue.catalog.declarations import Action, Catalog
+from ensue.catalog.declarations import Action, Catalog, TriggerKind
 from ensue.definition import grammar
 from ensue.definition.controls import FOR_EACH
 from ensue.definition.order import Order
@@ -62,9 +62,9 @@ def payload_of(triggers: list[Draft], catalog: Catalog) -> Shape:
         if trigger.config.has("schedule") and not trigger.config.has("event_name"):
             source, fields = "a schedule", _SCHEDULE_PAYLOAD
         elif (kind := next(filter(trigger.config.has, catalog.triggers), None)) is not None:
-            if (payload := catalog.triggers[kind].payload) is None:
+            if (declared := _declared_by(trigger, catalog.triggers[kind])) is None:
                 return Shape()
-            source, fields = f"a {kind} trigger", grammar.names(payload)
+            source, fields = f"a {kind} trigger", declared
         elif (known := event_payload(trigger.config.at("event_name").value, catalog).names) is not None:
             source, fields = f"'{trigger.config.value['event_name']}'", tuple(known)
         else:
@@ -72,6 +72,13 @@ def payload_of(triggers: list[Draft], catalog: Catalog) -> Shape:
         sources[source] = None
         names.update(dict.fromkeys(fields))
     return Shape(f"in the payload of {' or '.join(sources)}", names)
+
+
+def _declared_by(trigger: Draft, kind: TriggerKind) -> tuple[str, ...] | None:
+    if kind.payload_setting:
+        declared = trigger.config.at(kind.name, kind.payload_setting).value or {}
+        return tuple(declared) if isinstance(declared, dict) else None
+    return None if kind.payload is None else grammar.names(kind.payload)
 
 
 def event_payload(event_name: object, catalog: Catalog) -> Shape:

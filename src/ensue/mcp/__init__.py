@@ -1,1 +1,1 @@
-"""The Model Context Protocol door. Only `door.py` may be imported without paying for the SDK."""
+"""The Model Context Protocol door. The SDK is slow to import, so nothing imports these modules before use."""

@@ -24,7 +24,7 @@ T = TypeVar("T")
 
 MEGABYTE = 1024 * 1024
 _KEY_MEMORY_S = 2  # how long a key may go on being accepted once it has expired, or another process revoked it
-_SEND_A_KEY = "Send an API key, as the header 'Authorization: Bearer <key>'."
+SEND_A_KEY = "Send an API key, as the header 'Authorization: Bearer <key>'."
 
 
 class Unauthenticated(Refused):
@@ -46,7 +46,7 @@ class Authenticator:
     async def _by_cookie(self, request: Request) -> Actor:
         settings = self.engine.services.settings
         if not (token := browsers.session_of(request, settings)):
-            raise Unauthenticated(f"{_SEND_A_KEY} Or sign in.")
+            raise Unauthenticated(f"{SEND_A_KEY} Or sign in.")
         if request.method not in ("GET", "HEAD"):
             browsers.refuse_other_sites(request, settings, needs_proof=True)
         if (actor := await self.engine.read(lambda tx: sign_ins.authenticate(tx, token))) is None:
@@ -56,7 +56,7 @@ class Authenticator:
     async def _by_key(self, header: str) -> Actor:
         scheme, _, key = header.partition(" ")
         if scheme.lower() != "bearer" or not key:
-            raise Unauthenticated(_SEND_A_KEY)
+            raise Unauthenticated(SEND_A_KEY)
         actor = self.known.get(key)
         if actor is None:
             actor = await self.engine.read(lambda tx: access.authenticate(tx, key.strip()))

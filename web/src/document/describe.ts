@@ -39,6 +39,7 @@ const TITLES = new Map(
 const STARTS = Object.entries({
   schedule: "On a schedule",
   manual: "Started by hand",
+  tool: "Called as a tool",
   webhook: "When a webhook arrives",
   web_service: "When a request arrives",
   form: "When a form is sent",

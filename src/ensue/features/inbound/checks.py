@@ -5,7 +5,12 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from ensue.catalog.fields import Field, problems
+from ensue.definition.places import Place
+from ensue.definition.source import Source
+from ensue.definition.subroutines import read_inputs
 from ensue.language.durations import parse_duration
+
+IDEMPOTENCY_KEY = "idempotency_key"  # an argument of every tool
 
 _LONGEST_WAIT_MS = 300_000
 _SHORTEST_INTERVAL_MS = 10_000
@@ -66,6 +71,18 @@ def timeout(settings: dict[str, Any]) -> None:
 def web_service(settings: dict[str, Any]) -> None:
     intake(settings)
     timeout(settings)
+
+
+def inputs(declared: dict[str, Any]) -> tuple[Field, ...]:
+    """A tool's inputs, which are declared as a subroutine's are."""
+    place = Place(Source(declared), [])
+    fields = read_inputs(place) or ()
+    if place.problems:
+        raise ValueError("; ".join(problem.message for problem in place.problems))
+    for name in declared:
+        if name == IDEMPOTENCY_KEY or not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name):
+            raise ValueError(f"an input's name is up to 64 of A-Z, a-z, 0-9, '_' and '-', and not {IDEMPOTENCY_KEY}")
+    return fields
 
 
 def interval(settings: dict[str, Any]) -> None:

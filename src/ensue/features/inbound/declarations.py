@@ -50,6 +50,20 @@ WEB_SERVICE = TriggerKind(
     check=checks.web_service,
 )
 
+TOOL = TriggerKind(
+    "tool",
+    "An MCP client calls it as a tool, and is answered with the run's `outputs`.",
+    (
+        Field("description", description="Tells a model what it does, and when to call it.", required=True),
+        Field("inputs", "object", "`{name: type}`, or `{name: {type, default, description}}`.", check=checks.inputs),
+        _EMAIL,
+        _TIMEOUT,
+    ),
+    payload_setting="inputs",
+    answers=True,
+    check=checks.timeout,
+)
+
 FORM = TriggerKind(
     "form",
     "A hosted form. Each submission starts a run, whose payload holds the fields.",
@@ -96,4 +110,4 @@ POLL = TriggerKind(
     arm="ensue.features.inbound.polling.json_api:arm",
 )
 
-FEATURE = Feature(triggers=(WEBHOOK, WEB_SERVICE, FORM, CHAT, POLL), connections=(WEBHOOK_SECRET,))
+FEATURE = Feature(triggers=(WEBHOOK, WEB_SERVICE, TOOL, FORM, CHAT, POLL), connections=(WEBHOOK_SECRET,))
