@@ -149,7 +149,9 @@ def _walk(step: Step) -> Iterator[tuple[list[Step], int]]:
     """Where each step inside this one is."""
     branches = _holder(step, "branches").get("branches")
     for steps in (*(_holder(step, name).get(name) for name in _LISTS), *(branches if type(branches) is list else ())):
-        for position, inner in enumerate(steps if isinstance(steps, list) else ()):
+        if not isinstance(steps, list):
+            continue
+        for position, inner in enumerate(steps):
             if isinstance(inner, dict):
                 yield steps, position
                 yield from _walk(inner)
