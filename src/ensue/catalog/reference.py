@@ -17,7 +17,8 @@ def _blocks(catalog: Catalog) -> Iterator[str]:
     yield "## Actions"
     for action in catalog.actions.values():
         yield f"### {action.name}"
-        needs = "".join(f" It needs one of {', '.join(f'`{name}`' for name in names)}." for names in action.one_of)
+        one = "exactly one" if action.only_one else "one"
+        needs = "".join(f" It needs {one} of {', '.join(f'`{name}`' for name in names)}." for names in action.one_of)
         yield f"{action.description}{needs} Kind: `{action.kind}`."
         yield from _table("Parameter", action.parameters)
         yield from _table("Output", action.outputs)

@@ -12,7 +12,7 @@ from ensue.core.access import Actor
 from ensue.core.errors import Invalid, NotFound
 from ensue.core.happenings import Fields, Surroundings
 from ensue.core.record_fields import Receipt
-from ensue.core.tables import Record
+from ensue.core.tables import Record, Revision
 from ensue.language.errors import suggest
 from ensue.language.jsoncodec import loads_stored
 from ensue.store.dialect import Conflict
@@ -120,13 +120,14 @@ def views(tx: Transaction, workspace_id: int, rows: Sequence[Record]) -> list[Fi
 
 
 def _next_version(around: Surroundings, kind: RecordKind, entry: record_fields.Entry, old: Record | None) -> Record:
-    fields = records.merged(loads_stored(old.data) if old else {}, entry.changes)
+    untouched = _untouched(around, kind, entry) if old else {}
+    fields = records.merged(loads_stored(old.data) if old else {}, entry.changes | untouched)
     try:
         if CONTACT_DETAILS[0] in kind.fields:
             parties.identify(around.tx, around.actor, kind, fields, entry.changes)
         record_fields.require(kind, fields)
         if kind.complete:
-            resolve(kind.complete)(around, fields, entry.changes)
+            resolve(kind.complete)(around, fields, {n: v for n, v in entry.changes.items() if n not in untouched})
     except (Invalid, NotFound) as error:
         raise Invalid(f"The {kind.name} '{entry.id}' is not valid: {error}") from None
     if around.tx.scope is not None and not old and not around.location(fields) and _has_location(kind):
@@ -141,6 +142,20 @@ def _next_version(around: Surroundings, kind: RecordKind, entry: record_fields.E
         new.version, new.created_at = old.version + (not is_same), old.created_at
         new.updated_at = old.updated_at if is_same else new.updated_at
     return new
+
+
+def _untouched(around: Surroundings, kind: RecordKind, entry: record_fields.Entry) -> Fields:
+    """Of a read that is put back, the fields that were not edited, as they were stored.
+
+    What was only worked out, such as an amount due, is so worked out again from the edits.
+    """
+    key = around.actor.workspace_id, kind.name, entry.id, entry.version
+    if entry.version is None or (revision := around.tx.get(Revision, *key)) is None:
+        return {}
+    kept = loads_stored(revision.data)
+    shown = record_fields.shown(around, kind, {"id": entry.id, **kept})
+    same = (name for name, value in entry.changes.items() if name in shown and shown[name] == value)
+    return {name: kept.get(name) for name in same if name != "properties"}
 
 
 def _has_location(kind: RecordKind) -> bool:

@@ -25,6 +25,7 @@ class Entry(NamedTuple):
     id: str
     changes: Fields
     as_of: int | None
+    version: int | None  # of the read that is being put back
 
 
 def read(kind: RecordKind, given: Any, now: int) -> Entry:
@@ -44,7 +45,9 @@ def read(kind: RecordKind, given: Any, now: int) -> Entry:
         if found := [problem for problem in found if problem.split("'")[1] in changes]:
             raise Invalid("; ".join(found))
         changes.update({field.name: _normal(field, changes[field.name]) for field in fields})
-        return Entry(record_id, changes, as_of(given.get("updatedAt"), now))
+        version = given.get("version")
+        version = version if type(version) is int and 0 < version < 2**31 else None
+        return Entry(record_id, changes, as_of(given.get("updatedAt"), now), version)
     except Invalid as error:
         raise Invalid(f"The {kind.name} '{record_id}' is not valid: {error}") from None
 

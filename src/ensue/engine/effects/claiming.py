@@ -24,6 +24,7 @@ from ensue.engine.effects.recording import (
 )
 from ensue.engine.lanes import ISOLATED
 from ensue.engine.workset import OpenRun
+from ensue.language.jsoncodec import dumps
 from ensue.machine.messages import Failed, Resumed
 from ensue.store.tables import Due
 
@@ -49,6 +50,7 @@ def claim(driver: "Driver", due: Due, ticket: str) -> Call | None:
         return None
     context, now = context_of(driver, run, place_of(due), action), driver.tx.now
     connection = driver.tx.get(Connection, due.workspace_id, effect.connection) if effect.connection else None
+    request = effect.request
     try:
         ruling = None if effect.then else pass_gates(context, action, effect)
         if ruling is None or ruling.check:
@@ -70,6 +72,8 @@ def claim(driver: "Driver", due: Due, ticket: str) -> Call | None:
         tell_counters(context, action, effect, goes=True)
     if strand.waiting == "postponed":
         driver.signal(run, Resumed(due.id))
+    if effect.request is not request:  # a gate brought it up to date
+        due.effect = dumps(effect)
     if not is_repeat:
         due.attempts += 1
         due.claims += 1

@@ -3,7 +3,9 @@
 from functools import partial
 from typing import Any
 
+from ensue.catalog.fields import Field, problems
 from ensue.catalog.outcomes import Effect, Fault
+from ensue.catalog.record_fields import currency
 from ensue.core import ledger
 from ensue.core.happenings import Fields
 from ensue.core.identifiers import identifier
@@ -16,6 +18,7 @@ from ensue.language.jsoncodec import dumps, loads_stored
 from ensue.store.transaction import Transaction
 
 KEY_PREFIX = "ensue_"
+_FAILURE = Field("accountId", required=True), Field("amount", "decimal", required=True), currency(required=True)
 _CHARGEABLE = ("issued", "overdue", "processing", "paid", "void", "canceled")  # the last three are then skipped
 
 
@@ -28,8 +31,12 @@ def prepare(context: Context, inputs: dict[str, Any]) -> Effect:
     if invoice and invoice["status"] not in _CHARGEABLE and connection.kind == systems.SANDBOX:
         raise Fault(f"the invoice '{invoice_id}' is '{invoice['status']}', so it cannot be charged")
     request = {"invoiceId": invoice_id, "previousPaymentId": previous, "paymentMethodId": inputs.get("paymentMethodId")}
-    request |= {"amount": invoice.get("amountDue"), "currency": invoice.get("currency")}
     told = dict(context.payload) if context.payload.get("paymentId") == previous else {}
+    if not invoice and connection.kind == systems.SANDBOX:  # the failed payment stands in for it
+        if context.state.run.chases != invoice_id or problems(_FAILURE, told):
+            raise Fault(f"there is no invoice '{invoice_id}'", status=404)
+        invoice = {"amountDue": told["amount"], "currency": told["currency"]}
+    request |= {"amount": invoice.get("amountDue"), "currency": invoice.get("currency")}
     declined = {name: told.get(name) for name in ("failureReason", "paymentMethodId", "accountId")}
     effect = systems.effect(context, connection, request, declined=declined)
     effect.if_skipped = _outputs(invoice_id, Charged("skipped", {}))

@@ -294,6 +294,7 @@ FEATURE = Feature(
     events=EVENTS,
     gates=(
         Gate("settled invoice", f"{_HERE}.settled:gate", 20, _MONEY_GATES),
+        Gate("changed invoice", f"{_HERE}.notices:reword_reminder", 21, ("mail",)),
         Gate("pending payment", f"{_HERE}.settled:await_payment", 80, ("cancellation",)),
         Gate("last look", f"{_HERE}.settled:last_look", 90, _MONEY_GATES),
     ),

@@ -33,7 +33,9 @@ def due_day(around: Surroundings, invoice: Fields) -> date | None:
 def complete(around: Surroundings, invoice: Fields, changes: Fields) -> None:
     if "amountDue" not in changes and not changes.keys().isdisjoint(("amount", "amountPaid")):
         invoice.pop("amountDue", None)  # it was given for other amounts
-    if changes.get("status") == "paid" and "amountPaid" not in changes:
+    if invoice["status"] == "paid" and "amountPaid" in changes:
+        invoice["amountDue"] = 0  # so `view` believes that amount
+    elif changes.get("status") == "paid" and invoice.get("amountDue") == 0:
         invoice["amountPaid"] = max(invoice["amount"], invoice.get("amountPaid", 0))
     start = _overdue_from(around, invoice)
     if start is not None and start <= around.now:
@@ -43,6 +45,8 @@ def complete(around: Surroundings, invoice: Fields, changes: Fields) -> None:
 
 
 def view(around: Surroundings, invoice: Fields) -> None:
+    if invoice["status"] == "paid" and invoice["amountDue"] != 0:  # not stored, or it would outlast a reopening
+        invoice["amountPaid"] = max(invoice["amount"], invoice["amountPaid"])
     day, invoice["amountDue"] = due_day(around, invoice), amount_due(invoice)
     days = None if day is None else (day - around.day(invoice, around.now)).days
     invoice["dueInDays"] = days

@@ -76,8 +76,9 @@ def as_stored(tx: Transaction, services: Services, workspace_id: int, kind: Kind
 def _get_many(kind: Kind, context: Context, inputs: Fields) -> Fields:
     signer = customer_links.Signer(context.tx, context.services, context.workspace_id)
     given = {name: value for name, value in inputs.items() if value is not None}
-    if "accountId" in inputs and "accountId" not in given:
-        raise Fault(f"'accountId' is null, which must not pass for the {kind}s of every account")
+    for owner in ("account", "subscription"):
+        if f"{owner}Id" in inputs and f"{owner}Id" not in given:
+            raise Fault(f"'{owner}Id' is null, which must not pass for the {kind}s of every {owner}")
     tests = [(*_FILTERS[name], value) for name, value in given.items() if name in _FILTERS]
     matching = (
         record

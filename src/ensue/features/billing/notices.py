@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from ensue.catalog.outcomes import Batch, Effect, Fault, Skip
+from ensue.catalog.outcomes import Batch, Effect, Fault, Ruling, Skip
 from ensue.core import ledger
 from ensue.core.happenings import Fields, Surroundings
 from ensue.core.identifiers import identifier
+from ensue.core.tables import Record
 from ensue.definition.plan import MAX_ITEMS
 from ensue.engine.context import Context, Readiness
 from ensue.features.billing import customer_links, invoices, quotes, settings, settled, signing
@@ -79,7 +80,24 @@ def invoice_reminder(context: Context, inputs: Fields) -> Effect | Skip:
     text = f"{amount} is still to be paid on invoice {number}."
     text += f" It {'was' if is_late else 'is'} due on {due}." if due else ""
     link = "View and pay", _signer(context).pay_url(invoice)
-    return _mail(context, inputs, invoice["accountId"], subject, text, link, INVOICE=number, AMOUNT=amount, DATE=due)
+    effect = _mail(context, inputs, invoice["accountId"], subject, text, link, INVOICE=number, AMOUNT=amount, DATE=due)
+    effect.about["invoice_version"] = _invoice_version(context, invoice_id)
+    return effect
+
+
+def reword_reminder(context: Context, effect: Effect) -> Ruling | None:
+    """A gate. The invoice may have changed while its reminder waited, or by the last look at it."""
+    if "invoice_version" not in effect.about:
+        return None
+    version = _invoice_version(context, identifier(context.inputs["invoiceId"], "invoiceId"))
+    if version == effect.about["invoice_version"]:
+        return None
+    fresh = invoice_reminder(context, dict(context.inputs))
+    if isinstance(fresh, Skip):
+        return Ruling("skip", fresh.reason)
+    effect.request = effect.request | {part: fresh.request[part] for part in ("subject", "html", "text")}
+    effect.about["invoice_version"] = version
+    return None
 
 
 def renewal_notice(context: Context, inputs: Fields) -> Effect | Skip:
@@ -136,6 +154,11 @@ def _ids(inputs: Fields, name: str) -> list[str]:
     ids = (item.get("id") if isinstance(item, dict) else item for item in inputs[name])
     inputs[name] = found = list(dict.fromkeys(identifier(each, f"{name}[].id") for each in ids))
     return found
+
+
+def _invoice_version(context: Context, invoice_id: str) -> int | None:
+    record = context.tx.get(Record, context.workspace_id, "invoice", invoice_id)
+    return record.version if record else None
 
 
 def _signer(context: Context) -> Signer:

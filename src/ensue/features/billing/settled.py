@@ -1,17 +1,23 @@
 """Nobody is chased for an invoice that is paid or void: a gate on Ensue's record, and a last look at the source."""
 
+from itertools import pairwise
+from operator import attrgetter
+
 from sqlalchemy import select
 
 from ensue.catalog.outcomes import Effect, Ruling
 from ensue.core import ledger
-from ensue.core.tables import Record
+from ensue.core.tables import Record, Revision
 from ensue.engine.context import Context
 from ensue.features.billing import charge_log, invoices, lookups
 from ensue.features.billing.charging import KEY_PREFIX
 from ensue.language.instants import parse_local_time
-from ensue.language.jsoncodec import loads_stored
+from ensue.language.jsoncodec import dumps, loads_stored
 from ensue.store.tables import StoredEvent
+from ensue.store.transaction import Transaction
 
+_STATUS_EVENT = "invoice_status_updated"
+_DUE_DATES_EVENT = f"{_STATUS_EVENT}:"
 _LONGEST_CLEARING_MS = 21 * 86_400_000
 _CLEARING_CHECK_MS = 6 * 3_600_000
 
@@ -44,20 +50,32 @@ def await_payment(context: Context, effect: Effect) -> Ruling | None:
 
 
 def is_settled(context: Context, invoice_id: str) -> bool:
-    """By its record, or by an `invoice_status_updated` that was posted since that last changed."""
+    """By its record, or by an `invoice_status_updated` that was posted and that the record has not caught up with."""
     tx, run = context.tx, context.run
     record = tx.get(Record, run.workspace_id, "invoice", invoice_id)
     if record and invoices.is_settled(loads_stored(record.data)):
         return True
-    if run.account_id is None or run.event_seq is None:
+    if (account_id := record.account_id if record else run.account_id) is None:
         return False
     events = StoredEvent.table.c
-    later = select(events.payload).where(
-        events.seq > run.event_seq, events.received_at >= (record.updated_at if record else 0)
+    # A failure that came after the payment says that the invoice is owed again.
+    after = (run.event_seq or 0) if context.state.run.chases == invoice_id else 0
+    query = select(events.id, events.received_at, events.payload).order_by(events.seq.desc())
+    query = query.where(events.seq > after, events.received_at >= (record.created_at if record else 0))
+    query = query.where(events.payload.contains(dumps(invoice_id), autoescape=True))
+    query = query.where(events.name.concat("") == _STATUS_EVENT)  # so that the account's index is used, not the name's
+    for event_id, at, text in tx.execute(query.filter_by(workspace_id=run.workspace_id, account_id=account_id)).all():
+        # A record that falls overdue knows nothing of a payment that was only posted.
+        if (said := loads_stored(text)).get("invoiceId") == invoice_id and not event_id.startswith(_DUE_DATES_EVENT):
+            return said["status"] in invoices.CLOSED and not (record and _was_reopened(tx, record, at))
+    return False
+
+
+def _was_reopened(tx: Transaction, record: Record, since: int) -> bool:
+    revisions = sorted(tx.fetch(Revision, [(record.workspace_id, record.kind, record.id)]), key=attrgetter("version"))
+    return any(
+        new.at >= since and loads_stored(old.data)["status"] in invoices.CLOSED for old, new in pairwise(revisions)
     )
-    later = later.filter_by(workspace_id=run.workspace_id, account_id=run.account_id, name="invoice_status_updated")
-    said = map(loads_stored, tx.execute(later.order_by(events.seq.desc())).scalars())
-    return next((each["status"] for each in said if each.get("invoiceId") == invoice_id), None) in invoices.CLOSED
 
 
 def _watched(context: Context) -> str | None:

@@ -22,7 +22,7 @@ async def get(call: Call, kind: str, record_id: str) -> Records:
 
 async def pay(call: Call, order: ChargeOrder) -> Charged:
     call.request, call.response = call.effect.request, _NOTE
-    charged: Charged = await call.write(partial(_charge, call.due.workspace_id, order))
+    charged: Charged = await call.write(partial(_charge, call, order))
     return charged
 
 
@@ -39,9 +39,13 @@ async def payment_page(services: Services, settings: Mapping[str, Any], account_
     """There is none."""
 
 
-def _charge(workspace_id: int, order: ChargeOrder, tx: Transaction) -> Charged:
-    invoice, now = ledger.find(tx, workspace_id, "invoice", order.invoice_id), format_instant(tx.now)
-    if invoices.is_settled(invoice):
+def _charge(call: Call, order: ChargeOrder, tx: Transaction) -> Charged:
+    workspace_id, now = call.due.workspace_id, format_instant(tx.now)
+    stored = ledger.get(tx, workspace_id, "invoice", order.invoice_id)
+    implied = {"id": order.invoice_id, "accountId": call.effect.about["declined"]["accountId"]}
+    implied |= {"amount": order.amount, "amountDue": order.amount, "currency": order.currency}
+    invoice = stored or implied
+    if stored and invoices.is_settled(stored):
         return Charged("skipped", {}, reason="invoice_settled")
     method = payments.method_for(tx, workspace_id, invoice["accountId"], order.payment_method_id)
     decline, payment_id = method.get("testDecline"), f"test_{order.key[-12:]}"
@@ -50,6 +54,6 @@ def _charge(workspace_id: int, order: ChargeOrder, tx: Transaction) -> Charged:
     if decline:
         records = {"payment": [payment | {"status": "failed", "failureReason": decline}]}
         return Charged("failed", records, payment_id, method.get("id"), decline)
-    paid = {"id": invoice["id"], "status": "paid", "paidDate": now}
+    paid = ({} if stored else implied) | {"id": invoice["id"], "status": "paid", "paidDate": now}
     records = {"invoice": [paid], "payment": [payment | {"status": "succeeded"}]}
     return Charged("succeeded", records, payment_id, method.get("id"))
