@@ -1,6 +1,8 @@
+from functools import partial
+
 import pytest
 
-from tests.support.steps import call, delay, each, mail, step, trigger, wait
+from tests.support.steps import RECEIVER, call, delay, each, mail, step, trigger, wait, when
 
 PAUSE, ANA = delay("pause", "2 days"), {"email": "ana@example.com"}
 
@@ -60,3 +62,50 @@ async def test_a_moved_run_hears_the_new_exits_and_goes_on_inside_its_loop(world
     await world.send("b", email="cy@example.com")
     await world.advance("5 days")
     assert world.bodies == [{"who": "ana@example.com", "n": 1}, {"who": "ana@example.com", "n": 2}]
+
+
+@pytest.mark.parametrize("again", ["retry", "restart"])
+async def test_going_over_a_moved_run_again_does_no_step_that_it_was_moved_past(world, again):
+    broken = step("last", "send_webhook", {"url": "{{contact.hook}}"})
+    await world.apply(trigger(), mail("hello"), PAUSE, broken)
+    await world.send(**ANA)
+    for more in ((), (call("end"),)):
+        ahead = when("new_check", "false", [PAUSE, broken, *more])
+        await world.apply(trigger(), mail("renamed", subject="hello"), call("new"), ahead)
+        assert await move(world) == (1, [])
+    await world.advance("3 days")
+    await world.api("POST", "/contacts", {**ANA, "properties": {"hook": f"{RECEIVER}/last"}})
+    body = {"step": "last"} if again == "restart" else None
+    await world.api("POST", f"/runs/{(await world.run(status='error'))['id']}/{again}", body)
+    await world.advance("3 days")
+    assert (world.calls, len(await world.listed("/messages"))) == (["last", "end"], 1)
+
+
+USE = call("use", {"a": "{{look.outputs.status}}"})
+
+
+@pytest.mark.parametrize(
+    ("versions", "reason"),
+    [
+        ([(PAUSE,), (PAUSE, mail("renamed", subject="hello"))], "would do it again as 'renamed'"),
+        ([(PAUSE,), (PAUSE, call("hello"))], "now lies ahead with another type or place"),
+        ([(call("look"), PAUSE), (call("look"), PAUSE, USE)], "past the step 'look'"),
+    ],
+)
+async def test_a_second_move_knows_what_the_run_did_before_the_first(world, versions, reason):
+    await world.apply(trigger(), mail("hello"), PAUSE)
+    await world.send(**ANA)
+    for steps in versions:
+        await world.apply(trigger(), *steps)
+        moved, staying = await move(world)
+    assert moved == 0 and reason in staying[0][1]
+
+
+@pytest.mark.parametrize("around", [partial(each, "box", [1]), lambda *steps: step("box", "group", steps=list(steps))])
+async def test_a_new_step_above_the_run_in_its_own_body_has_no_result(world, around):
+    await world.apply(trigger(), around(PAUSE))
+    await world.send()
+    await world.apply(trigger(), around(call("look"), PAUSE, USE))
+    assert await move(world) == (0, [(1, "are past the step 'look', whose result 'use' would read")])
+    await world.apply(trigger(), around(PAUSE, call("look"), USE))
+    assert await move(world) == (1, [])

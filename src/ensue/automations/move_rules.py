@@ -1,10 +1,11 @@
 """Whether a run, where it stands and with what it has done, can go on in another version."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
-from ensue.definition import reach
 from ensue.definition.plan import ActionStep, Call, ForEach, Parallel, Plan, Step, Trigger, WaitForEvent
+from ensue.definition.reach import Reach, after, steps_read_by
 from ensue.language.jsoncodec import dumps
 
 
@@ -12,43 +13,84 @@ class Standing(NamedTuple):
     trigger: str | None
     at: frozenset[str]  # the steps that its strands are at
     reached: frozenset[str]  # every step that it has a record of
+    passed: frozenset[str] = frozenset()  # the new steps that earlier moves put behind it
 
 
-class Edition(NamedTuple):
-    plan: Plan
-    steps: dict[str, Any]  # as the document has them
+class Edition:
+    def __init__(self, plan: Plan, steps: dict[str, Any]) -> None:
+        self.plan, self.reach = plan, Reach(plan)
+        self.frames = {key: _frame(step) for key, step in plan.steps.items()}
+        self.wordings = {key: _wording(step) for key, step in steps.items()}  # `steps` are as the document has them
 
 
-def obstacle(old: Edition, new: Edition, run: Standing) -> str | None:
-    """As the rest of a sentence that begins with a number of runs."""
-    return next(_obstacles(old, new, run), None)
+class Verdict(NamedTuple):
+    obstacle: str | None  # as the rest of a sentence that begins with a number of runs
+    passed: dict[str, str | None]  # see `Run.passed`
 
 
-def _obstacles(old: Edition, new: Edition, run: Standing) -> Iterator[str]:
-    before, after = old.plan.steps, new.plan.steps
+def verdict(lived: Sequence[Edition], new: Edition, run: Standing) -> Verdict:
+    """`lived` are the versions that the run has been on, in order."""
+    obstacle = next(
+        chain(_at_position(lived[-1], new, run), _repeats(lived, new, run), _gaps(lived[-1], new, run)), None
+    )
+    return Verdict(obstacle, {} if obstacle else _passed(lived[-1], new, run))
+
+
+def _at_position(old: Edition, new: Edition, run: Standing) -> Iterator[str]:
     if run.trigger is None and new.plan.triggers:
         yield "began as a subroutine, which this version is not"
-    elif run.trigger and _event_of(after.get(run.trigger)) != _event_of(before[run.trigger]):
+    elif run.trigger and _event_of(new.plan.steps.get(run.trigger)) != _event_of(old.plan.steps[run.trigger]):
         yield f"began at the trigger '{run.trigger}', which is removed or has another event"
     for key in sorted(run.at):
-        if key not in after:
+        if key not in new.frames:
             yield f"wait on the removed step '{key}'"
-        elif _frame(before[key]) != _frame(after[key]):
+        elif old.frames[key] != new.frames[key]:
             yield f"wait on the step '{key}', which has another type, place or event"
-    done = {key for key in run.reached if key in before} | run.at
-    ahead = reach.ahead_of(new.plan, run.at)
-    for key in sorted(ahead & done):  # it is passed by its record, which must then be of the same step
-        if _frame(before[key])[:2] != _frame(after[key])[:2]:
+
+
+def _repeats(lived: Sequence[Edition], new: Edition, run: Standing) -> Iterator[str]:
+    done = {key: edition for edition in lived for key in (run.reached | run.at) & edition.frames.keys()}
+    ahead = new.reach.ahead_of(run.at)
+    for key in sorted(ahead & done.keys()):  # it is passed by its record, which must then be of the same step
+        if done[key].frames[key][:2] != new.frames[key][:2]:
             yield f"have done the step '{key}', which now lies ahead with another type or place"
-    acted = {_wording(old, key): key for key in done if isinstance(before[key], ActionStep | Call) and key not in after}
-    for key in sorted(ahead - before.keys()):
-        if twin := acted.get(_wording(new, key)):
+    gone = ((key, done[key]) for key in sorted(done.keys() - new.frames.keys()))
+    acted = {old.wordings.get(key): key for key, old in gone if isinstance(old.plan.steps[key], ActionStep | Call)}
+    for key in sorted(ahead & _strangers(lived[-1], new, run) & new.wordings.keys()):
+        if twin := acted.get(new.wordings[key]):
             yield f"have done the step '{twin}', and would do it again as '{key}'"
+
+
+def _gaps(old: Edition, new: Edition, run: Standing) -> Iterator[str]:
+    """Within the present pass of each body that the run is in."""
+    entered = _entered(old, run)
+    ahead = new.reach.ahead_of(run.at, entered)
     # A step that was behind in the old version too, and was not reached, is on a branch that the run did not take.
-    missing = after.keys() - ahead - done - (before.keys() - reach.ahead_of(old.plan, run.at))
-    for name, holder in [*((f"'{key}'", after[key]) for key in sorted(ahead)), ("the outputs", new.plan.outputs)]:
-        for key in sorted(reach.steps_read_by(new.plan, holder) & missing):
+    untaken = old.frames.keys() - old.reach.ahead_of(run.at, entered) - run.passed
+    missing = new.frames.keys() - ahead - run.reached - untaken
+    readers = [(f"'{key}'", new.reach.reads[key]) for key in sorted(ahead)] if missing else []
+    for name, reads in (*readers, ("the outputs", steps_read_by(new.plan, new.plan.outputs))):
+        for key in sorted(reads & missing):
             yield f"are past the step '{key}', whose result {name} would read"
+
+
+def _passed(old: Edition, new: Edition, run: Standing) -> dict[str, str | None]:
+    steps, entered = new.plan.steps, _entered(old, run)
+    behind = _strangers(old, new, run) - run.reached - new.reach.ahead_of(run.at, entered)
+    ways = new.reach.ways_to(run.at) if behind else {}
+    return {
+        key: ways.get(key) or next(iter(after(steps[key])), None)
+        for key in sorted(behind)
+        if entered.isdisjoint(steps[key].loops) and not isinstance(steps[key], Trigger)  # later passes do it
+    }
+
+
+def _strangers(old: Edition, new: Edition, run: Standing) -> set[str]:
+    return new.frames.keys() - (old.frames.keys() - run.passed)
+
+
+def _entered(old: Edition, run: Standing) -> set[str]:
+    return {container for key in run.at for container, _ in old.plan.steps[key].within}
 
 
 def _event_of(step: Step | None) -> Any:
@@ -70,6 +112,5 @@ def _frame(step: Step) -> tuple[Any, ...]:
     return step.type, step.within, detail
 
 
-def _wording(edition: Edition, key: str) -> str:
-    step = edition.steps.get(key, {"type": key})
-    return dumps([step["type"], sorted(step.get("config", {}).items())])
+def _wording(step: dict[str, Any]) -> str:
+    return dumps([step["type"], sorted((step.get("config") or {}).items())])

@@ -9,7 +9,7 @@ from msgspec import Struct
 from sqlalchemy import select
 
 from ensue.automations import control, lifecycle, move_rules
-from ensue.automations.move_rules import Edition, Standing
+from ensue.automations.move_rules import Edition, Standing, Verdict
 from ensue.core.access import Actor
 from ensue.core.errors import WrongState
 from ensue.definition.diff import steps_by_key
@@ -50,22 +50,21 @@ class _Judge:
             raise WrongState(f"The active version is {self.automation.version}, not {version}. Preview the move again.")
         self.version = self.automation.version
         self._editions: dict[int, Edition] = {}
-        self._obstacle = lru_cache(1000)(
-            lambda old, run: move_rules.obstacle(self._editions[old], self._editions[self.version], run)
+        self._verdict = lru_cache(1000)(
+            lambda lived, run: move_rules.verdict([self._editions[n] for n in lived], self._editions[self.version], run)
         )
 
-    def obstacle(
-        self, tx: Transaction, row: RunRow, run: Run, strands: Sequence[Strand], reached: set[str]
-    ) -> str | None:
-        for number in {row.version, self.version} - self._editions.keys():
+    def verdict(self, tx: Transaction, row: RunRow, run: Run, strands: Sequence[Strand], reached: set[str]) -> Verdict:
+        lived = (*(move.version for move in run.moves), row.version)
+        for number in {*lived, self.version} - self._editions.keys():
             version = lifecycle.find_version(tx, self.automation, number)
             self._editions[number] = Edition(
                 compile_version(version, tx.catalog), steps_by_key(loads_stored(version.document))
             )
         if run.test:
-            return "are test runs"
+            return Verdict("are test runs", {})
         at = frozenset(strand.step for strand in strands if strand.step)
-        return self._obstacle(row.version, Standing(run.trigger, at, frozenset(reached)))
+        return self._verdict(lived, Standing(run.trigger, at, frozenset(reached), frozenset(run.passed)))
 
 
 async def move(engine: Engine, actor: Actor, name: str, version: int | None, *, preview: bool) -> MoveReport:
@@ -102,7 +101,7 @@ def _look(judge: _Judge, rows: Sequence[RunRow], tx: Transaction) -> dict[str, s
     for row in rows:
         if root := roots.get(row.id):
             strands = [root, *(strands_under(tx, row.workspace_id, row.id) if root.children else ())]
-            verdicts[row.id] = judge.obstacle(tx, row, decode_run(row.state), strands, reached[row.id])
+            verdicts[row.id] = judge.verdict(tx, row, decode_run(row.state), strands, reached[row.id]).obstacle
     return verdicts
 
 
@@ -117,18 +116,18 @@ def _move(judge: _Judge, actor: Actor, rows: Sequence[RunRow], cycle: Cycle) -> 
             continue
         strands = [root, *(run.state.strands_under(row.id) if root.children else ())]
         keys = reached[row.id] | {key for key, _ in run.state.records}
-        verdicts[row.id] = judge.obstacle(tx, run.row, run.state.run, strands, keys)
+        verdicts[row.id], passed = judge.verdict(tx, run.row, run.state.run, strands, keys)
         if verdicts[row.id] is None:
-            _change_version(cycle, run, Move(run.row.version, tx.now, actor.name), judge.version)
+            _change_version(cycle, run, Moved(Move(run.row.version, tx.now, actor.name), passed), judge.version)
     return verdicts
 
 
-def _change_version(cycle: Cycle, run: OpenRun, move: Move, version: int) -> None:
+def _change_version(cycle: Cycle, run: OpenRun, moved: Moved, version: int) -> None:
     driver = cycle.driver
     listening.stop(driver, run, listening.exit_listener(run), run.state.run.exits)
     run.row.version, run.compiled = version, None
     cycle.tx.upsert([run.row], only=("version",))
-    driver.signal(run, Moved(move))
+    driver.signal(run, moved)
     driver.drive()
 
 

@@ -8,6 +8,7 @@ from ensue.automations import control
 from ensue.core.access import Actor
 from ensue.core.errors import NotFound, WrongState
 from ensue.definition.plan import Plan, Trigger
+from ensue.definition.reach import Reach
 from ensue.engine.cycle import Cycle
 from ensue.language.jsoncodec import dumps, loads_stored
 from ensue.machine import replay
@@ -50,6 +51,9 @@ def restart(cycle: Cycle, actor: Actor, run_id: str, place: Place, test: Trial |
         trigger = plan.triggers[0].key if plan.triggers else None
     header = Run(old.state.run.origin, trigger, steps=old.state.run.steps, test=test or old.state.run.test)
     header.chases, header.unseen = old.state.run.chases, old.state.run.unseen
+    if old.state.run.passed and row.version == old.row.version:
+        again = Reach(plan).ahead_of([place[0], *plan.steps[place[0]].loops])
+        header.passed = {key: to for key, to in old.state.run.passed.items() if key not in again}
     if not header.test:  # the new run stands in for the old
         old.state.run.dismissed = True
     cycle.driver.begin(cycle.driver.workset.create(row, header, has_records=True), Replay())

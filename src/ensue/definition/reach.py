@@ -1,6 +1,7 @@
 """Which steps of a plan can follow which, and which steps each one reads."""
 
-from collections.abc import Iterable, Iterator
+from collections import defaultdict, deque
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import fields, is_dataclass
 from typing import Any
 
@@ -9,15 +10,40 @@ from ensue.catalog.fields import Field
 from ensue.definition.plan import Path, Plan, Step
 
 
-def ahead_of(plan: Plan, keys: Iterable[str]) -> set[str]:
-    """These steps, and every step that can come after or inside one of them."""
-    found, unseen = set[str](), list(keys)
-    while unseen:
-        if (key := unseen.pop()) not in found:
-            found.add(key)
-            unseen += after(plan.steps[key])
-            unseen += (step.key for step in plan.steps.values() if step.within and step.within[-1][0] == key)
-    return found
+class Reach:
+    """Worked out once for a plan, since it is asked about from many positions."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._after = {key: after(step) for key, step in plan.steps.items()}
+        self._before: dict[str, list[str]] = defaultdict(list)
+        self._inside: dict[str, list[str]] = defaultdict(list)
+        for key, step in plan.steps.items():
+            for following in self._after[key]:
+                self._before[following].append(key)
+            if step.within:
+                self._inside[step.within[-1][0]].append(key)
+        self.reads = {key: steps_read_by(plan, step) for key, step in plan.steps.items()}
+
+    def ahead_of(self, keys: Iterable[str], entered: Collection[str] = ()) -> set[str]:
+        """These steps, and every step that can come after one of them, or inside one that is not `entered`."""
+        found, unseen = set[str](), list(keys)
+        while unseen:
+            if (key := unseen.pop()) not in found:
+                found.add(key)
+                unseen += self._after[key]
+                unseen += () if key in entered else self._inside.get(key, ())
+        return found
+
+    def ways_to(self, keys: Iterable[str]) -> dict[str, str]:
+        """For each step that leads to one of these: the next on the shortest way there."""
+        ways: dict[str, str] = {}
+        queue = deque(sorted(keys))
+        while queue:
+            key = queue.popleft()
+            nearer = [earlier for earlier in self._before.get(key, ()) if earlier not in ways]
+            ways |= dict.fromkeys(nearer, key)
+            queue += nearer
+        return ways
 
 
 def after(step: Step) -> list[str]:

@@ -48,7 +48,7 @@ def advance(plan: Plan, state: RunState, signal: Signal, now: int, may_go_on: Ca
             _set_out(turn, Mark(now, state.run.origin.seq))
         case Moved():
             state.run.moves.append(signal.move)
-            state.run.replays += 1
+            state.run.replays, state.run.passed = state.run.replays + 1, signal.passed
             state.run.private, state.run.exits = state.run.private or not plan.stores_data, []
             exits.watch(turn)
         case Halt():
@@ -103,6 +103,8 @@ def _move(turn: Turn, strand: Strand) -> None:
         step = turn.step_of(strand)
         strand.step = _choose(turn, strand, step, getattr(step, strand.leaving) or ())
         strand.leaving, strand.tries = None, 0
+    while strand.step in turn.state.run.passed:
+        strand.step = turn.state.run.passed[strand.step]
     if strand.step is None:
         _end_body(turn, strand)
     else:

@@ -32,6 +32,7 @@ class Moved(Struct, frozen=True):
     """The plan is now another version's. From here on, a step that was done is passed by its record."""
 
     move: Move
+    passed: dict[str, str | None]
 
 
 class Halt(Struct, frozen=True):

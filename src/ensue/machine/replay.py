@@ -36,15 +36,13 @@ def path_taken(turn: Turn, strand: Strand, step: Step) -> str | None:
 
 
 def encloses(plan: Plan, outer: Place, inner: Place) -> bool:
-    return any(key == outer[0] for key, _ in plan.steps[inner[0]].within) and _leads(_numbers(outer), _numbers(inner))
+    return any(key == outer[0] for key, _ in _within(plan, inner)) and _leads(_numbers(outer), _numbers(inner))
 
 
 def is_beside(plan: Plan, one: Place, other: Place) -> bool:
     """Whether two steps are in different items of one `for_each`, or different branches of one `parallel`."""
     paths, depth = (_numbers(one), _numbers(other)), 0
-    for (key, body), (other_key, other_body) in zip(
-        plan.steps[one[0]].within, plan.steps[other[0]].within, strict=False
-    ):
+    for (key, body), (other_key, other_body) in zip(_within(plan, one), _within(plan, other), strict=False):
         container = plan.steps[key]
         if key != other_key:
             break
@@ -52,10 +50,15 @@ def is_beside(plan: Plan, one: Place, other: Place) -> bool:
             if body != other_body:
                 return True
             continue
-        if paths[0][depth] != paths[1][depth]:
+        if paths[0][depth : depth + 1] != paths[1][depth : depth + 1]:
             return isinstance(container, ForEach | Bulk)
         depth += 1
     return False
+
+
+def _within(plan: Plan, place: Place) -> tuple[tuple[str, int], ...]:
+    """A run that was moved has records of steps that its plan lacks."""
+    return plan.steps[place[0]].within if place[0] in plan.steps else ()
 
 
 def _numbers(place: Place) -> list[str]:

@@ -142,6 +142,7 @@ class Run(Struct, omit_defaults=True):
     private: bool = False  # its data is not kept once it has ended
     replays: int = 0  # how often it has been walked again from the start, reusing the steps that were done
     moves: list[Move] = []
+    passed: dict[str, str | None] = {}  # new steps that a move put behind it, each with the step to go on to instead
     orders: list[Order] = []
     tasks: int = 0
     unknown: int = 0  # effects whose outcome nobody knows
