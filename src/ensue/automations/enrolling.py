@@ -48,7 +48,8 @@ def enrol(cycle: Cycle, actor: Actor, name: str, wanted: Enrolment) -> Enrolled:
         raise WrongState(f"'{automation.name}' is about no subject. To start it by hand, use: ensue run")
     with tx.within(of_location(automation.location_id)):
         event, record_field = _event(tx, actor, trigger, wanted)
-    subject = dumps([automation.id, event.contact_id, event.account_id, event.payload.get(record_field or "")])
+    # Not by the subject's customer or account, which can change.
+    subject = dumps([automation.id, *((record_field, wanted.record) if record_field else _customer(event))])
     event.id = "enrol:" + services.keyring.digest("enrolment", dumps([subject, wanted.id]))
     event.only, event.cause = (automation.id, trigger.key), actor.name
     tx.lock([f"enrol {subject}"])
@@ -104,9 +105,13 @@ def _event(tx: Transaction, actor: Actor, trigger: Trigger, wanted: Enrolment) -
     return event, record_field
 
 
+def _customer(event: NewEvent) -> tuple[str, str | None]:
+    return ("contact_id", event.contact_id) if event.contact_id else ("account_id", event.account_id)
+
+
 def _live_run(tx: Transaction, automation: Automation, event: NewEvent, record_field: str | None) -> str | None:
-    column = "contact_id" if event.contact_id else "account_id"
-    for run in tx.fetch(RunRow, [(event.workspace_id, getattr(event, column))], by=("workspace_id", column)):
+    column, customer = _customer(event)
+    for run in tx.fetch(RunRow, [(event.workspace_id, customer)], by=("workspace_id", column)):
         if run.automation_id == automation.id and run.status in LIVE:
             started = tx.get(StepRow, run.workspace_id, run.id, *TRIGGER)
             payload = loads_stored(started.inputs or "{}") if started else {}

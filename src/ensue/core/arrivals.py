@@ -10,10 +10,10 @@ from msgspec import Struct
 from ensue.core import ledger, subjects
 from ensue.core.access import Actor
 from ensue.core.errors import TooLarge
+from ensue.core.happenings import NEWS_FOR_MS
 from ensue.store.transaction import Transaction
 
 MAX_BATCH = 1000
-_NEWS_FOR_MS = 3 * 86_400_000
 
 
 class Arrived(Struct):
@@ -36,7 +36,7 @@ def take(
     actor, verdicts = replace(actor, is_quiet=baseline), Counter[bool]()
 
     def is_news(at: int | None) -> bool:
-        verdict = not is_bulk if at is None else at >= tx.now - _NEWS_FOR_MS
+        verdict = not is_bulk if at is None else at >= tx.now - NEWS_FOR_MS
         verdicts[verdict] += 1
         return verdict
 

@@ -18,8 +18,8 @@ def derive(
     tx, actor = around.tx, around.actor
     if not pairs or not (watchers := [w for w in tx.catalog.watchers if w.kind == pairs[0][1].kind]):
         return
-    events: list[NewEvent] = []
-    history: list[NewEvent] = []
+    events: list[tuple[NewEvent, Happening]] = []
+    history: list[Happening] = []
     timers: list[Timer] = []
     for old, new in pairs:
         after = _view(around, new)
@@ -28,24 +28,21 @@ def derive(
         begun = [each for each in deadlines if each.name and each.start <= tx.now < max(each.end, each.late_until)]
         awaited = _awaited(around, watchers, before, old.updated_at) if old and before and begun else set()
         begun = [each for each in begun if tx.now < each.end or each.key in awaited]
-        history += (event_of(around, after, each.happening) for each in begun if each.start < each.wanted_since)
+        history += (each.happening for each in begun if each.start < each.wanted_since)
         happenings = [each.happening for each in begun if each.start >= each.wanted_since]
         if before is not after:
             happenings[:0] = _changes(around, watchers, before, after)
         for happening in happenings:
             if not actor.is_quiet and (old or is_news(happening.at)):
-                events.append(event_of(around, after, happening))
-            elif happening.key is not None:
-                history.append(event_of(around, after, happening))
+                events.append((event_of(around, after, happening), happening))
+            else:
+                history.append(happening)
         if coming := [each.start for each in deadlines if each.start > tx.now]:
             timers.append(Timer(*_timer_key(new), min(coming), next_rank(), "deadline", dumps([new.kind, new.id])))
     if any(watcher.deadlines for watcher in watchers):
         tx.delete(Timer, {_timer_key(new) for old, new in pairs if old} - {(t.workspace_id, t.key) for t in timers})
         tx.upsert(timers)
-    # An id that counts as seen is never taken in, so a later write cannot bring up what a baseline passed over.
-    tx.insert_new([Seen(*key, tx.now) for key in sorted(map(_seen_key, history))])
-    seen = {(row.workspace_id, row.key) for row in tx.fetch(Seen, set(map(_seen_key, events)))}
-    emit(tx, *(event for event in events if _seen_key(event) not in seen))
+    _emit_unseen(around, events, history)
 
 
 def deadlines_of(around: Surroundings, watchers: Sequence[Watcher], fields: Fields) -> Iterator[Deadline]:
@@ -81,5 +78,15 @@ def _timer_key(record: Record) -> tuple[int, str]:
     return record.workspace_id, f"deadline {record.kind} {record.id}"
 
 
-def _seen_key(event: NewEvent) -> tuple[int, str]:
-    return event.workspace_id, "event " + event.id
+def _emit_unseen(around: Surroundings, events: list[tuple[NewEvent, Happening]], history: list[Happening]) -> None:
+    tx, workspace_id = around.tx, around.actor.workspace_id
+
+    def keys(happening: Happening, *which: str | None) -> set[tuple[int, str]]:
+        return {(workspace_id, f"event {happening.name}:{key}") for key in which if key is not None}
+
+    # An id that counts as seen is never taken in, so a later write cannot bring up what a baseline passed over.
+    tx.insert_new([Seen(*key, tx.now) for key in sorted({k for h in history for k in keys(h, h.key, h.alias)})])
+    asked = {key for _, h in events for key in keys(h, h.key, h.alias)}
+    seen = {(row.workspace_id, row.key) for row in tx.fetch(Seen, asked)}
+    emit(tx, *(event for event, h in events if seen.isdisjoint(keys(h, h.key, h.alias))))
+    tx.insert_new([Seen(*key, tx.now) for key in sorted({k for _, h in events for k in keys(h, h.alias)} - seen)])

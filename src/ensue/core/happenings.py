@@ -22,6 +22,7 @@ T = TypeVar("T")
 Fields = dict[str, Any]
 
 NEVER = 2**62
+NEWS_FOR_MS = 3 * 86_400_000
 
 
 class Happening(Struct):
@@ -29,6 +30,7 @@ class Happening(Struct):
     payload: Fields
     at: int | None = None  # when it happened, as far as the record's own dates say
     key: str | None = None  # of all with this name and key, one is emitted
+    alias: str | None = None  # a second key, for where one alone cannot tell a repeat
 
 
 class Deadline(Struct):
@@ -41,10 +43,11 @@ class Deadline(Struct):
     payload: Fields = {}
     wanted_since: int = 0  # one that began earlier is history
     late_until: int = 0  # how long past its end it holds, for downtime and for a backlog
+    alias: str | None = None
 
     @property
     def happening(self) -> Happening:
-        return Happening(self.name or "", self.payload, self.start, self.key)
+        return Happening(self.name or "", self.payload, self.start, self.key, self.alias)
 
 
 class Surroundings:
@@ -81,6 +84,13 @@ class Surroundings:
         """The first of these dates that the record has."""
         text = next((fields[name] for name in names if fields.get(name)), None)
         return parse_local_time(text, self.zone(fields)) if text else None
+
+    def dated(self, fields: Mapping[str, Any], *names: str, by: Iterable[str] = ()) -> int | None:
+        """When something happened. A date that it had happened `by` can show only that it is old."""
+        bounds = (self.instant(fields, name) for name in by)
+        old = (bound for bound in bounds if bound is not None and bound < self.now - NEWS_FOR_MS)
+        said = self.instant(fields, *names)
+        return next(old, None) if said is None else said
 
     def day(self, fields: Mapping[str, Any], instant: int) -> date:
         return to_datetime(instant, load_zone(self.zone(fields))).date()

@@ -124,7 +124,7 @@ def _next_version(around: Surroundings, kind: RecordKind, entry: record_fields.E
     fields = records.merged(loads_stored(old.data) if old else {}, entry.changes | untouched)
     try:
         if CONTACT_DETAILS[0] in kind.fields:
-            parties.identify(around.tx, around.actor, kind, fields, entry.changes)
+            parties.identify(around, kind, fields, entry.changes)
         record_fields.require(kind, fields)
         if kind.complete:
             resolve(kind.complete)(around, fields, {n: v for n, v in entry.changes.items() if n not in untouched})

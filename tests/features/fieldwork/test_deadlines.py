@@ -109,3 +109,11 @@ async def test_a_new_trigger_starts_nothing_for_days_that_are_past_but_offers_th
     assert await world.api("POST", "/automations/flow/backlog") == {"count": 2}
     await world.engine.settle()
     assert sorted(body["id"] for body in world.bodies) == ["i20", "i22", "i23"]
+
+
+async def test_a_changed_zone_does_not_bring_a_reminder_again(world):
+    await estimate(world, "2027-03-10T12:00")
+    await at(world, "2027-03-08T13:00:00Z")
+    await put(world, "location", "shop", timezone="America/Chicago")
+    await world.advance("1 week")
+    assert world.times == ["03-08T12:00:00"]

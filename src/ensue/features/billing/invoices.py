@@ -64,7 +64,7 @@ def changes(around: Surroundings, before: Fields | None, invoice: Fields) -> Ite
 
 def dated(around: Surroundings, invoice: Fields) -> int | None:
     """When it came to be as it is, as far as its dates tell."""
-    return around.instant(invoice, _CLOSING_DATES.get(invoice["status"], "issueDate"), "issueDate", "dueDate")
+    return around.dated(invoice, _CLOSING_DATES.get(invoice["status"], "issueDate"), "issueDate", by=("dueDate",))
 
 
 def deadlines(around: Surroundings, invoice: Fields) -> Iterator[Deadline]:

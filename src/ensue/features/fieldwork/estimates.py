@@ -24,7 +24,8 @@ def complete(around: Surroundings, estimate: Fields, changes: Fields) -> None:
 def changes(around: Surroundings, before: Fields | None, estimate: Fields) -> Iterator[Happening]:
     status = estimate["status"]
     if status != "draft" and (before is None or before["status"] != status):
-        yield progress.happening(around, f"estimate.{status}", estimate, *_DATES.get(status, ("decidedAt", "sentAt")))
+        dates = _DATES.get(status, ("decidedAt", "sentAt"))
+        yield progress.happening(around, f"estimate.{status}", estimate, *dates, by=("expiresAt",))
 
 
 def deadlines(around: Surroundings, estimate: Fields) -> Iterator[Deadline]:
@@ -37,7 +38,9 @@ def deadlines(around: Surroundings, estimate: Fields) -> Iterator[Deadline]:
         day_end = from_datetime(datetime.combine(target.date() + timedelta(days=1), time(), zone))
         key = f"{estimate['id']}:{format_instant(expiry)}:{offset.days}"
         payload = progress.payload(around, _EXPIRING, estimate) | {"daysBefore": offset.days}
-        yield Deadline(from_datetime(target), min(expiry, day_end), _EXPIRING, key, payload, offset.since)
+        as_written = f"{estimate['id']}:{estimate['expiresAt']}:{offset.days}:as written"  # the same in any zone
+        start, end = from_datetime(target), min(expiry, day_end)
+        yield Deadline(start, end, _EXPIRING, key, payload, offset.since, alias=as_written)
 
 
 def _expiry(around: Surroundings, estimate: Fields) -> int | None:

@@ -15,9 +15,9 @@ _DAY = timedelta(days=1)
 def changes(around: Surroundings, before: Fields | None, invoice: Fields) -> Iterator[Happening]:
     was = before["status"] if before else "draft"
     if invoice["status"] in invoices.OWED and was in _UNSENT:
-        yield progress.happening(around, "invoice.sent", invoice, "issueDate", "dueDate", key=invoice["id"])
+        yield progress.happening(around, "invoice.sent", invoice, "issueDate", by=("dueDate",), key=invoice["id"])
     elif invoice["status"] == "paid" and was != "paid":
-        yield progress.happening(around, "invoice.paid", invoice, "paidDate", "issueDate", "dueDate")
+        yield progress.happening(around, "invoice.paid", invoice, "paidDate", "issueDate", by=("dueDate",))
 
 
 def payment_changes(around: Surroundings, before: Fields | None, payment: Fields) -> Iterator[Happening]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from ensue.core.errors import Invalid
 from ensue.core.happenings import Fields, Happening, Surroundings, present
 
+_WORKED = ("completedAt", "scheduledAt")
 # By event: the statuses in which a record can be enrolled by hand, where that is not any.
 _STANDING = {
     "estimate.expiring": ("sent",),
@@ -36,8 +37,10 @@ def payload(around: Surroundings, event_name: str, fields: Fields) -> Fields:
     return {own: fields["id"], **present(fields | {"locationId": around.location(fields)}, *others)}
 
 
-def happening(around: Surroundings, event_name: str, fields: Fields, *dates: str, key: str | None = None) -> Happening:
-    return Happening(event_name, payload(around, event_name, fields), around.instant(fields, *dates), key)
+def happening(
+    around: Surroundings, event_name: str, fields: Fields, *dates: str, by: tuple[str, ...] = (), key: str | None = None
+) -> Happening:
+    return Happening(event_name, payload(around, event_name, fields), around.dated(fields, *dates, by=by), key)
 
 
 def lead_changes(around: Surroundings, before: Fields | None, lead: Fields) -> Iterator[Happening]:
@@ -47,18 +50,12 @@ def lead_changes(around: Surroundings, before: Fields | None, lead: Fields) -> I
 
 def job_changes(around: Surroundings, before: Fields | None, job: Fields) -> Iterator[Happening]:
     if before is None:
-        yield happening(around, "job.created", job, "createdAt", "completedAt", key=job["id"])
+        yield happening(around, "job.created", job, "createdAt", by=_WORKED, key=job["id"])
     status = job["status"]
     has_moved = before is not None and status == "scheduled" and _time(around, before) != _time(around, job)
     if status != "unscheduled" and (before is None or before["status"] != status or has_moved):
-        yield happening(
-            around,
-            f"job.{status}",
-            job,
-            "completedAt",
-            "createdAt" if status == "scheduled" else "scheduledAt",
-            "scheduledAt",
-        )
+        dates = ("createdAt",) if status in ("scheduled", "canceled") else (*_WORKED, "createdAt")
+        yield happening(around, f"job.{status}", job, *dates, by=_WORKED)
 
 
 def _time(around: Surroundings, job: Fields) -> int | None:
