@@ -60,13 +60,15 @@ def _declared(path: list[str], rule: Place, scope: Scope) -> Field | None:
     events = [scope.catalog.events.get(str(each.config.at("event_name").value)) for each in scope.outline.triggers]
     if not events or None in events:  # another payload may have an `invoice` or a `status` of its own
         return None
+    is_open = any(event and event.is_open for event in events)  # it may be posted with fields of the sender's own
     if len(path) == 2 and path[0] in scope.catalog.records and path[0] not in scope.outline.by_key:
         kind = scope.catalog.records[path[0]]
         fields = {field.name: field for field in (Field("id"), *kind.fields, *kind.computed)}
-        if path[1] not in fields:
+        if path[1] not in fields and (not is_open or rule.nearest(path[1], fields)):
             hint = rule.suggest(path[1], fields) or f" Known: {listed(fields)}."
-            rule.at("field").report(f"{describe(path[1])} is not a field of {kind.name}.{hint}")
+            own = f" For a payload's own field, write event.{'.'.join(path)}." if is_open else ""
+            rule.at("field").report(f"{describe(path[1])} is not a field of {kind.name}.{hint}{own}")
         return fields.get(path[1])
-    is_in_payload = path[:-1] in ([], ["event"], ["trigger"], ["trigger", "inputs"])
+    is_in_payload = path[:-1] in ([], ["trigger"], ["trigger", "inputs"]) or (path[:-1] == ["event"] and not is_open)
     found = {f for event in events if event for f in event.payload if is_in_payload and f.name == path[-1]}
     return found.pop() if len(found) == 1 else None

@@ -19,7 +19,7 @@ from ensue.engine.services import Services
 from ensue.language.errors import ExpressionError, Unavailable
 from ensue.language.instants import format_instant
 from ensue.language.jsoncodec import dumps
-from ensue.language.values import identity
+from ensue.language.values import identity, to_text
 from ensue.machine.correlation import value_at
 from ensue.machine.scope import entry_scope
 from ensue.machine.state import Mark, Run
@@ -116,7 +116,8 @@ def would_start(
 
 def chased(services: Services, event: NewEvent) -> str | None:
     declared = services.catalog.events.get(event.name)
-    return declared.chases(event.payload) if declared and declared.chases else None
+    named = declared.chases(event.payload) if declared and declared.chases else None
+    return None if named is None else to_text(named)  # a sender's own payload may give a number
 
 
 def new_run(automation: Automation, event: StoredEvent | None, now: int) -> RunRow:

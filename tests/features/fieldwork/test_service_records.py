@@ -132,3 +132,46 @@ async def test_a_contact_whose_event_started_a_live_run_is_not_enrolled_beside_i
     await world.send(**ANA)
     found = await world.api("POST", "/automations/flow/enrol", {"contact": "ana@example.com"})
     assert found == {"run_id": (await world.run())["id"], "is_new": False}
+
+
+async def test_history_announces_neither_itself_nor_the_contacts_that_it_brings(world):
+    names = "customer.created", "job.created", "job.completed", "job.canceled", "estimate.approved", "invoice.sent"
+    await world.apply(*(trigger(name, f"t{n}") for n, name in enumerate(names)), call("write"))
+    old, coming = "2025-01-01", "2027-03-20"
+    await put(world, "job", "j1", email="a@example.com", status="completed", createdAt=old)
+    await put(world, "job", "j2", email="b@example.com", status="completed", scheduledAt=old)
+    await put(world, "estimate", "e1", email="c@example.com", status="approved", expiresAt=old)
+    batches = {
+        "job": {"status": "canceled", "createdAt": old, "scheduledAt": coming},
+        "invoice": {"status": "issued", "amount": 5, "currency": "USD", "dueDate": coming},
+        "lead": {},
+    }
+    for kind, fields in batches.items():
+        await world.api("POST", f"/records/{kind}", [{"id": "x", "email": f"{kind}@example.com", **fields}])
+    await world.engine.settle()
+    assert [decision["event_name"] for decision in await world.listed("/decisions")] == []
+    await put(world, "lead", "today", **ANA)
+    assert world.calls == ["write"]
+
+
+async def test_a_posted_event_of_a_declared_name_may_have_fields_of_its_own(world):
+    rules = [
+        {"field": "invoice.attempts", "operator": "gt", "value": 1},
+        {"field": "event.amount", "operator": "contains", "value": "$"},
+    ]
+    body = {"lead": "{{trigger.lead}}", "status": "{{review.outputs.status}}"}
+    await world.apply(trigger("payment.failed", rules=rules), call("review"), delay("pause", "1 day"), call("b", body))
+    payload = {"invoiceId": 12, "invoice": {"attempts": 2}, "amount": "$5", "lead": "x"}
+    await world.send("payment.failed", payload, **ANA)
+    await world.restart()
+    await world.advance("2 days")
+    assert world.bodies == [{}, {"lead": "x", "status": 200}]
+
+
+async def test_enrolling_again_keeps_one_run_after_the_contact_has_joined_an_account(world):
+    await world.apply(trigger(), call("welcome"))
+    for changes in ({}, {"account_id": "acct"}):
+        await world.api("POST", "/contacts", ANA | changes)
+        await world.api("POST", "/automations/flow/enrol", {"contact": "ana@example.com"})
+        await world.engine.settle()
+    assert world.calls == ["welcome"]

@@ -4,7 +4,9 @@ from sqlalchemy import select
 
 from ensue.catalog.outcomes import Fault
 from ensue.core import ledger
+from ensue.core.errors import Invalid
 from ensue.core.events import NewEvent
+from ensue.core.identifiers import identifier
 from ensue.features.billing.tables import Charge
 from ensue.machine.state import LIVE
 from ensue.store.tables import RunRow
@@ -35,8 +37,9 @@ def finish(tx: Transaction, charge: Charge) -> None:
 
 def screen(tx: Transaction, event: NewEvent) -> str | None:
     """The billing system may report a failure before it answers the call that caused it, so an open charge counts."""
-    invoice_id, payment_id = event.payload.get("invoiceId"), event.payload.get("paymentId")
-    if not (isinstance(invoice_id, str) and isinstance(payment_id, str) and (invoice_id + payment_id).isprintable()):
+    try:
+        invoice_id, payment_id = (identifier(event.payload.get(name), name) for name in ("invoiceId", "paymentId"))
+    except Invalid:
         return None
     charges = tx.fetch(Charge, [(event.workspace_id, invoice_id)])
     if not charges:
