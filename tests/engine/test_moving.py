@@ -64,7 +64,7 @@ async def test_a_moved_run_hears_the_new_exits_and_goes_on_inside_its_loop(world
     assert world.bodies == [{"who": "ana@example.com", "n": 1}, {"who": "ana@example.com", "n": 2}]
 
 
-@pytest.mark.parametrize("again", ["retry", "restart"])
+@pytest.mark.parametrize("again", ["retry", "restart", "restart on a newer version"])
 async def test_going_over_a_moved_run_again_does_no_step_that_it_was_moved_past(world, again):
     broken = step("last", "send_webhook", {"url": "{{contact.hook}}"})
     await world.apply(trigger(), mail("hello"), PAUSE, broken)
@@ -75,10 +75,25 @@ async def test_going_over_a_moved_run_again_does_no_step_that_it_was_moved_past(
         assert await move(world) == (1, [])
     await world.advance("3 days")
     await world.api("POST", "/contacts", {**ANA, "properties": {"hook": f"{RECEIVER}/last"}})
-    body = {"step": "last"} if again == "restart" else None
-    await world.api("POST", f"/runs/{(await world.run(status='error'))['id']}/{again}", body)
+    if "newer" in again:
+        await world.apply(trigger(), mail("renamed", subject="hello"), call("new"), ahead, description="Newer")
+    body = None if again == "retry" else {"step": "last"}
+    await world.api("POST", f"/runs/{(await world.run(status='error'))['id']}/{again.split()[0]}", body)
     await world.advance("3 days")
     assert (world.calls, len(await world.listed("/messages"))) == (["last", "end"], 1)
+
+
+async def test_a_restart_does_not_send_a_renamed_mail_again(world):
+    world.receiver.answer("/last", 400, 200)
+    await world.apply(trigger(), mail("hello"), call("last"))
+    await world.send(**ANA)
+    restart = partial(world.api, "POST", f"/runs/{(await world.run())['id']}/restart", {"step": "last"})
+    await world.apply(trigger(), mail("renamed", subject="hello"), call("last"))
+    assert "would do it again as 'renamed'" in (await restart(expect=409))["detail"]
+    await world.apply(trigger(), mail("hello"), call("look"), call("last"))
+    await restart()
+    await world.engine.settle()
+    assert (world.calls, len(await world.listed("/messages"))) == (["last", "look", "last"], 1)
 
 
 USE = call("use", {"a": "{{look.outputs.status}}"})

@@ -1,6 +1,6 @@
 """Whether a run, where it stands and with what it has done, can go on in another version."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -54,11 +54,17 @@ def _repeats(lived: Sequence[Edition], new: Edition, run: Standing) -> Iterator[
     for key in sorted(ahead & done.keys()):  # it is passed by its record, which must then be of the same step
         if done[key].frames[key][:2] != new.frames[key][:2]:
             yield f"have done the step '{key}', which now lies ahead with another type or place"
+    for twin, key in renamed(done, new, ahead & _strangers(lived[-1], new, run)):
+        yield f"have done the step '{twin}', and would do it again as '{key}'"
+
+
+def renamed(done: Mapping[str, Edition], new: Edition, among: Set[str]) -> Iterator[tuple[str, str]]:
+    """The old and the new key of each action that was done, and now stands word for word under another key."""
     gone = ((key, done[key]) for key in sorted(done.keys() - new.frames.keys()))
     acted = {old.wordings.get(key): key for key, old in gone if isinstance(old.plan.steps[key], ActionStep | Call)}
-    for key in sorted(ahead & _strangers(lived[-1], new, run) & new.wordings.keys()):
+    for key in sorted(among & new.wordings.keys()):
         if twin := acted.get(new.wordings[key]):
-            yield f"have done the step '{twin}', and would do it again as '{key}'"
+            yield twin, key
 
 
 def _gaps(old: Edition, new: Edition, run: Standing) -> Iterator[str]:
@@ -77,12 +83,14 @@ def _gaps(old: Edition, new: Edition, run: Standing) -> Iterator[str]:
 def _passed(old: Edition, new: Edition, run: Standing) -> dict[str, str | None]:
     steps, entered = new.plan.steps, _entered(old, run)
     behind = _strangers(old, new, run) - run.reached - new.reach.ahead_of(run.at, entered)
-    ways = new.reach.ways_to(run.at) if behind else {}
-    return {
-        key: ways.get(key) or next(iter(after(steps[key])), None)
-        for key in sorted(behind)
-        if entered.isdisjoint(steps[key].loops) and not isinstance(steps[key], Trigger)  # later passes do it
-    }
+    for_good = (key for key in behind if entered.isdisjoint(steps[key].loops))  # in a loop, later passes do it
+    return detours(new, {key for key in for_good if not isinstance(steps[key], Trigger)}, run.at)
+
+
+def detours(new: Edition, passed: Set[str], towards: Set[str]) -> dict[str, str | None]:
+    """See `Run.passed`."""
+    ways = new.reach.ways_to(towards) if passed else {}
+    return {key: ways.get(key) or next(iter(after(new.plan.steps[key])), None) for key in sorted(passed)}
 
 
 def _strangers(old: Edition, new: Edition, run: Standing) -> set[str]:

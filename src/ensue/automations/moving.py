@@ -41,6 +41,11 @@ class MoveReport(Struct):
     staying: list[Staying]
 
 
+def edition(tx: Transaction, automation: Automation, number: int) -> Edition:
+    version = lifecycle.find_version(tx, automation, number)
+    return Edition(compile_version(version, tx.catalog), steps_by_key(loads_stored(version.document)))
+
+
 class _Judge:
     def __init__(self, tx: Transaction, actor: Actor, name: str, version: int | None) -> None:
         self.automation: Automation = lifecycle.find(tx, actor, name)
@@ -57,10 +62,7 @@ class _Judge:
     def verdict(self, tx: Transaction, row: RunRow, run: Run, strands: Sequence[Strand], reached: set[str]) -> Verdict:
         lived = (*(move.version for move in run.moves), row.version)
         for number in {*lived, self.version} - self._editions.keys():
-            version = lifecycle.find_version(tx, self.automation, number)
-            self._editions[number] = Edition(
-                compile_version(version, tx.catalog), steps_by_key(loads_stored(version.document))
-            )
+            self._editions[number] = edition(tx, self.automation, number)
         if run.test:
             return Verdict("are test runs", {})
         at = frozenset(strand.step for strand in strands if strand.step)

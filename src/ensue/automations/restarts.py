@@ -4,11 +4,11 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from ensue.automations import control
+from ensue.automations import control, move_rules, moving
+from ensue.automations.move_rules import Edition
 from ensue.core.access import Actor
 from ensue.core.errors import NotFound, WrongState
 from ensue.definition.plan import Plan, Trigger
-from ensue.definition.reach import Reach
 from ensue.engine.cycle import Cycle
 from ensue.language.jsoncodec import dumps, loads_stored
 from ensue.machine import replay
@@ -51,13 +51,26 @@ def restart(cycle: Cycle, actor: Actor, run_id: str, place: Place, test: Trial |
         trigger = plan.triggers[0].key if plan.triggers else None
     header = Run(old.state.run.origin, trigger, steps=old.state.run.steps, test=test or old.state.run.test)
     header.chases, header.unseen = old.state.run.chases, old.state.run.unseen
-    if old.state.run.passed and row.version == old.row.version:
-        again = Reach(plan).ahead_of([place[0], *plan.steps[place[0]].loops])
-        header.passed = {key: to for key, to in old.state.run.passed.items() if key not in again}
+    if old.state.run.passed or row.version != old.row.version:
+        was, now = (moving.edition(tx, automation, number) for number in (old.row.version, row.version))
+        again = now.reach.ahead_of([place[0], *plan.steps[place[0]].loops])
+        header.passed = move_rules.detours(now, (old.state.run.passed.keys() & plan.steps.keys()) - again, {place[0]})
+        if not header.test:
+            _refuse_repeats(was, now, kept, header)
     if not header.test:  # the new run stands in for the old
         old.state.run.dismissed = True
     cycle.driver.begin(cycle.driver.workset.create(row, header, has_records=True), Replay())
     return run_id
+
+
+def _refuse_repeats(was: Edition, now: Edition, kept: list[StepRow], header: Run) -> None:
+    """A record is taken over by its key, so a step that was only renamed would be done a second time."""
+    done = {row.key: was for row in kept if row.key in was.frames and row.status in replay.DONE}
+    for twin, key in move_rules.renamed(done, now, now.frames.keys() - was.frames.keys() - header.passed.keys()):
+        raise WrongState(
+            f"The run has done '{twin}', and the active version would do it again as '{key}'. "
+            "Give that step its old key, or retry the run on its own version."
+        )
 
 
 def _taken_over(plan: Plan, records: dict[Place, StepRow], start: StepRow) -> list[StepRow]:

@@ -4,7 +4,7 @@ from ensue.definition.plan import Bulk, ForEach, Parallel, Plan, Step
 from ensue.machine.state import TRIGGER, Departure, Place, Run, Strand
 from ensue.machine.turn import Turn
 
-_DONE = ("success", "skipped", "outcome_unknown")
+DONE = ("success", "skipped", "outcome_unknown")
 
 
 def reopen(run: Run) -> None:
@@ -16,7 +16,7 @@ def reopen(run: Run) -> None:
 def reuse(turn: Turn, strand: Strand, step: Step) -> bool:
     """Leave the step as it was left before, if it was done or its error dealt with."""
     status, left = turn.state.history.status(strand.place), turn.state.history.departure(strand.place)
-    if left is None and status in _DONE:  # its call ended after the run had
+    if left is None and status in DONE:  # its call ended after the run had
         left = Departure("next", strand.mark)
     if left is not None and (left.by == "stop" or hasattr(step, left.by)):
         strand.mark = strand.mark.join(left.mark)
