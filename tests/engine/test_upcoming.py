@@ -3,6 +3,7 @@ import asyncio
 import pytest
 
 from ensue.automations.upcoming import pages
+from ensue.automations.upcoming.agenda import agenda_of
 from tests.api.isolation.victim import dump
 from tests.features.billing.support import CANCEL, FAILED, RETRY, customer, invoice, put
 from tests.support.steps import call, delay, each, mail, schedule, step, trigger, wait, when
@@ -28,7 +29,7 @@ async def sent(world):
 async def all_pages(world, **query):
     found = [await world.api("GET", "/upcoming", **query)]
     while found[-1]["next"]:
-        found.append(await world.api("GET", "/upcoming", cursor=found[-1]["next"], **query))
+        found.append(await world.api("GET", "/upcoming", **query | {"cursor": found[-1]["next"]}))
     return found
 
 
@@ -156,19 +157,31 @@ async def test_it_follows_loops_and_calls_and_names_schedules(world):
     assert await sent(world) == ["y", "part", "end"]
 
 
-@pytest.mark.parametrize("carried", [80, 3])
-async def test_pages_list_each_effect_once_and_say_whether_in_order(world, monkeypatch, carried):
-    monkeypatch.setattr(pages, "_MOST_CARRIED", carried)
+@pytest.mark.parametrize("query", [{}, {"account": "acct"}], ids=["all", "of an account"])
+async def test_pages_list_each_effect_once_and_in_order_of_time(world, monkeypatch, query):
+    monkeypatch.setattr(pages, "_MOST_RUNS", 3)
     await world.apply(trigger(), delay("a", "1 day"), mail("one"), mail("two"), delay("b", "1 day"), mail("three"))
-    for number in range(8):
-        await world.send(email=f"c{number}@example.com")
+    for number in range(4):
+        events = ({"name": "go", "email": f"{n}{number}@example.com", "payload": {"accountId": "acct"}} for n in "ab")
+        await world.send_together(*events)
         await world.advance("1 minute")
-    found = await all_pages(world, limit=5)
+    found = await all_pages(world, limit=5, **query)
     entries = [entry for page in found for entry in page["data"]]
     assert len({entry["id"] for entry in entries}) == len(entries) == 24
-    times = [entry["at"] for entry in entries]
-    assert (times == sorted(times)) == all(page["in_order"] for page in found) == (carried == 80)
+    assert entries == sorted(entries, key=lambda entry: entry["at"])
+    for number, page in enumerate(found[:-1]):  # as on a server that has not seen the earlier pages
+        agenda_of.cache_clear()
+        rest = await all_pages(world, limit=5, cursor=page["next"], **query)
+        assert [e for each in found[: number + 1] + rest for e in each["data"]] == entries
     await world.api("GET", "/upcoming", cursor=found[0]["next"], days=3, expect=422)
+
+
+@only_sqlite
+async def test_a_hundred_runs_with_later_effects_stay_in_order(world):
+    await world.apply(trigger(), delay("a", "1 day"), mail("one"), delay("b", "1 day"), mail("two"))
+    await world.send_together(*({"name": "go", "email": f"c{number}@example.com"} for number in range(100)))
+    steps = [entry["step"] for page in await all_pages(world, limit=90) for entry in page["data"]]
+    assert steps == ["one"] * 100 + ["two"] * 100
 
 
 @only_sqlite

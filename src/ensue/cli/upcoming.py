@@ -39,17 +39,17 @@ def list_upcoming(
         return
     query: dict[str, Any] = {"days": days, "automation": automation, "contact": contact, "account": account}
     found: dict[str, Any] = {"data": [], "unfollowed": [], "schedules": []}
-    cursor, in_order = None, True
+    cursor = None
     with connected() as client:
         for _ in range(_MOST_PAGES):
             wanted = min(limit - len(found["data"]), 1000)
             page = client.request("GET", "/upcoming", kind=kind, limit=wanted, cursor=cursor, **query)
             for name, entries in found.items():
                 entries += page[name]
-            cursor, in_order = page["next"], in_order and page["in_order"]
+            cursor = page["next"]
             if cursor is None or len(found["data"]) >= limit:
                 break
-    found["data"].sort(key=lambda entry: (entry["at"] is None, entry["at"]))
+    found["data"].sort(key=lambda entry: entry["at"] is None)
     if as_json:
         print_json(found | {"complete": cursor is None})
         return
@@ -60,8 +60,7 @@ def list_upcoming(
     for each in found["unfollowed"]:
         say(f"{each['run_id']} may do more: {each['reason']}")
     if cursor:
-        earlier = "" if in_order else ", some of it earlier than what is shown"
-        say(f"There may be more{earlier}. Raise --limit, or narrow the list.")
+        say("There may be more. Raise --limit, or narrow the list.")
 
 
 def print_entries(entries: Iterable[dict[str, Any]], empty: str) -> None:

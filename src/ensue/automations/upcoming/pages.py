@@ -1,8 +1,4 @@
-"""A page of upcoming effects, for a bounded amount of work.
-
-A run does nothing before its first due row, so once the scan has passed an instant, all effects up to it are known.
-Runs with later effects are carried in the cursor. When too many are, those effects are listed early instead.
-"""
+"""A page of upcoming effects, in order of time, for a bounded amount of work."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -15,6 +11,7 @@ from ensue.automations import listing
 from ensue.automations.filters import Filters
 from ensue.automations.kinds import Kind
 from ensue.automations.upcoming import scan, schedules
+from ensue.automations.upcoming.agenda import Agenda, Slot, agenda_of
 from ensue.automations.upcoming.entries import Entry
 from ensue.automations.upcoming.foresight import foresee
 from ensue.automations.upcoming.schedules import Scheduled
@@ -27,6 +24,7 @@ from ensue.engine.services import Services
 from ensue.language.durations import DAY_MS
 from ensue.language.instants import format_instant
 from ensue.store.holds import NEVER
+from ensue.store.ids import new_id
 from ensue.store.paging import BadCursor, Paging
 from ensue.store.tables import RunRow
 from ensue.store.transaction import Transaction
@@ -34,8 +32,6 @@ from ensue.store.transaction import Transaction
 _MOST_ROWS = 5000
 _MOST_RUNS = 200
 _MOST_MOVES = 10_000
-_MOST_CARRIED = 80
-_FEWEST_ENTRIES = 10
 
 
 class Unfollowed(Struct):
@@ -48,22 +44,15 @@ class Upcoming(Struct):
     next: str | None
     until: str
     cut_short: bool  # its allowance of work ran out before the page was full
-    in_order: bool  # no later page has an earlier entry
     unfollowed: list[Unfollowed]  # runs that may do more than is listed
     schedules: list[Scheduled]  # on the first page
 
 
-class _Carried(Struct, array_like=True):
-    floor: int  # when the scan met it
-    listed_to: int = 0  # its entries are listed up to this time,
-    listed_then: int = 0  # and so many of those at that time
-
-
 class _Cursor(Struct, array_like=True):
+    walk: str
     now: int
-    position: list[Any] | None  # None once the scan is over
-    reached: int
-    carried: dict[str, _Carried]
+    last: Slot | None = None  # of those listed
+    unfollowed: int = 0  # how many have been named
 
 
 def upcoming(
@@ -71,20 +60,22 @@ def upcoming(
 ) -> Upcoming:
     columns = filters.columns(tx, actor)
     purpose = f"upcoming {actor.workspace_id} {sorted(columns.items())} {kind} {days}"
-    cursor = _open(services, paging.cursor, purpose) if paging.cursor else _Cursor(tx.now, [], 0, {})
-    until = cursor.now + days * DAY_MS
+    cursor = _open(services, paging.cursor, purpose) if paging.cursor else _Cursor(new_id("walk"), tx.now)
+    until, agenda = cursor.now + days * DAY_MS, agenda_of(cursor.walk, actor.name)
     search = _Search(tx, Sight(tx, services, actor.workspace_id, cursor.now), cursor, columns, kind, until)
-    search.go_on(paging.limit)
-    taken, in_order = search.take(paging.limit)
-    has_more = cursor.position is not None or bool(cursor.carried)
+    with agenda.lock:
+        search.go_on(agenda, paging.limit)
+        taken = search.take(agenda.settled(cursor.last, paging.limit))
+        has_more = agenda.position is not None or bool(agenda.settled(cursor.last, 1))
+        unfollowed = [Unfollowed(*each) for each in agenda.unfollowed[cursor.unfollowed :]]
+    cursor.unfollowed += len(unfollowed)
     is_first = paging.cursor is None and not (filters.contact or filters.account)
     return Upcoming(
         _views(tx, actor, taken),
         _seal(services, cursor, purpose) if has_more else None,
         format_instant(until),
         has_more and len(taken) < paging.limit,
-        in_order,
-        search.unfollowed,
+        unfollowed,
         schedules.coming(tx, search.sight, columns.get("automation_id"), kind, until) if is_first else [],
     )
 
@@ -93,45 +84,44 @@ class _Search:
     def __init__(
         self, tx: Transaction, sight: Sight, cursor: _Cursor, columns: dict[str, Any], kind: Kind | None, until: int
     ) -> None:
-        self.sight, self.unfollowed = sight, list[Unfollowed]()
+        self.sight = sight
         self._tx, self._cursor, self._columns, self._kind, self._until = tx, cursor, columns, kind, until
         self._is_by_subject = bool(columns.get("contact_id") or columns["account_id"])
-        self._pool: list[tuple[int, str, Foreseen]] = []
-        self._stored: dict[str, Stored] = {}
-        self._is_full = False
-        for row in tx.fetch(RunRow, [(sight.workspace_id, run_id) for run_id in cursor.carried]):
-            self._look_ahead(sight.load(row), cursor.carried[row.id])
-        self._forget_listed()
-        sight.moves = 0
+        self._found: dict[str, dict[str, Foreseen]] = {}  # by run, then by entry
 
-    def go_on(self, wanted: int) -> None:
-        cursor = self._cursor
-        if cursor.position is None:
+    def go_on(self, agenda: Agenda, wanted: int) -> None:
+        if agenda.position is None:
             return
-        for number, stop in enumerate(self._stops(tuple(cursor.position))):
-            cursor.reached, self._is_full = stop.at, len(cursor.carried) >= _MOST_CARRIED
-            is_spent = number >= _MOST_ROWS or len(self._stored) >= _MOST_RUNS or self.sight.moves >= _MOST_MOVES
-            if is_spent or self._is_full or sum(at <= stop.at for at, _, _ in self._pool) >= wanted:
+        loaded: dict[str, Stored] = {}
+        for number, stop in enumerate(self._stops(agenda.position)):
+            agenda.reached = stop.at
+            if number >= _MOST_ROWS or self._is_spent(len(loaded)) or agenda.has_settled(self._cursor.last, wanted):
                 return
-            cursor.position = list(stop.position)
-            if stop.root and stop.root.id not in cursor.carried and self._is_wanted(stop.root):
-                stored = self._stored[stop.root.id] = self._stored.get(stop.root.id) or self.sight.load(stop.root)
-                is_first = self._is_by_subject or scan.first_position(stored, self._until) == stop.position
-                if is_first and (lost := self._look_ahead(stored, _Carried(stop.at))):
-                    self.unfollowed.append(Unfollowed(stop.root.id, lost))
-        cursor.position, cursor.reached = None, NEVER
+            if stop.root and stop.root.id not in agenda.runs and self._is_wanted(stop.root):
+                stored = loaded[stop.root.id] = loaded.get(stop.root.id) or self.sight.load(stop.root)
+                if self._is_by_subject or scan.first_position(stored, self._until) == stop.position:
+                    lost = self._look_ahead(stored)
+                    agenda.add(stop, stop.root.id, self._found[stop.root.id].values(), lost)
+            agenda.position = stop.position
+        agenda.position, agenda.reached = None, NEVER
 
-    def take(self, limit: int) -> tuple[list[Foreseen], bool]:
-        self._pool.sort(key=lambda each: each[:2])
-        count = sum(at <= self._cursor.reached for at, _, _ in self._pool[:limit])
-        in_order = not self._is_full or count >= min(limit, _FEWEST_ENTRIES)
-        count = count if in_order else limit
-        taken, self._pool = self._pool[:count], self._pool[count:]
-        for at, root_id, _ in taken:
-            carried = self._cursor.carried[root_id]
-            carried.listed_to, carried.listed_then = at, carried.listed_then * (carried.listed_to == at) + 1
-        self._forget_listed()
-        return [each for _, _, each in taken], in_order
+    def take(self, slots: list[Slot]) -> list[Foreseen]:
+        """Runs that an earlier page met are worked out again, so what has gone since is left out."""
+        taken, known, self.sight.moves = [], len(self._found), 0
+        for slot in slots:
+            if slot.root_id not in self._found:
+                if self._is_spent(len(self._found) - known):
+                    break
+                self._found[slot.root_id] = {}
+                if row := self._tx.get(RunRow, self.sight.workspace_id, slot.root_id):
+                    self._look_ahead(self.sight.load(row))
+            if effect := self._found[slot.root_id].get(slot.entry_id):
+                taken.append(effect)
+            self._cursor.last = slot
+        return taken
+
+    def _is_spent(self, runs: int) -> bool:
+        return runs >= _MOST_RUNS or self.sight.moves >= _MOST_MOVES
 
     def _stops(self, after: scan.Position) -> Iterator[scan.Stop]:
         if self._is_by_subject:
@@ -147,23 +137,15 @@ class _Search:
         )
         return any(may_act) and (test is None or test.real)
 
-    def _look_ahead(self, stored: Stored, carried: _Carried) -> str | None:
+    def _look_ahead(self, stored: Stored) -> str | None:
         ahead = foresee(self.sight, stored, self._until)
         wanted = (each for each in ahead.found if self._kind is None or each.kind in (self._kind, None))
-        timed = sorted(((max(each.at, carried.floor), each) for each in wanted), key=lambda each: each[0])
-        then = [each for each in timed if each[0] == carried.listed_to][carried.listed_then :]
-        if left := then + [each for each in timed if each[0] > carried.listed_to]:
-            self._pool += ((at, stored.row.id, each) for at, each in left)
-            self._cursor.carried[stored.row.id] = carried
+        self._found[stored.row.id] = {each.id: each for each in wanted}
         return ahead.lost
-
-    def _forget_listed(self) -> None:
-        left = {root_id for _, root_id, _ in self._pool}
-        self._cursor.carried = {key: value for key, value in self._cursor.carried.items() if key in left}
 
 
 def _seal(services: Services, cursor: _Cursor, purpose: str) -> str:
-    """The scan's position may be a row that the caller cannot see."""
+    """A place in the scan names a host or a hold, which the caller may not be shown."""
     return services.keyring.seal(msgspec.json.encode(cursor).decode(), purpose).replace("+", "-")
 
 

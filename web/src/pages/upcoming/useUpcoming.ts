@@ -3,7 +3,7 @@ import { api, type Options } from "../../api/client";
 
 const time = (at: string | null) => (at ? Date.parse(at) : 0);
 
-/** Pages can overlap and come out of order, so they are merged. What is held comes first. */
+/** Pages can overlap, so they are merged. What is held comes first. */
 export function useUpcoming(query: Options<"get", "/upcoming">["query"]) {
   return useInfiniteQuery({
     queryKey: ["/upcoming", query, "merged"],
