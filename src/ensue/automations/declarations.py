@@ -14,5 +14,6 @@ FEATURE = Feature(
         Gate("brake", f"{_HERE}.brakes.gate:gate", 70, _WATCHED, counter=f"{_HERE}.brakes.gate:count"),
     ),
     sweepers=(f"{_HERE}.brakes.limits:sweep", f"{_HERE}.backtest_rows:sweep"),
+    erasers=(f"{_HERE}.backtest_rows:erase",),
     scenario_items={"brake": f"{_HERE}.brakes.limits:scenario_item"},
 )

@@ -158,6 +158,13 @@ def with_phone(tx: Transaction, workspace_id: int, phone: str) -> list[Record]:
     return sorted(tx.fetch(Record, [(workspace_id, "contact", f) for f in forms], by=_BY_PHONE), key=lambda c: c.id)
 
 
+def addresses_of(tx: Transaction, contact: Record) -> set[str]:
+    """Every email and phone that the contact is known to have had, in each spelling."""
+    country = phones.country_of(tx, contact.workspace_id)
+    numbers = (phones.spellings(phone, country) for phone in records.past_values(tx, contact, "phone"))
+    return records.past_values(tx, contact, "email").union(*numbers)
+
+
 def named_contact(tx: Transaction, workspace_id: int, name: str) -> Record:
     """The contact with this id, email or phone."""
     found = tx.get(Record, workspace_id, "contact", name) or find_contact(tx, workspace_id, name.strip().lower())

@@ -10,6 +10,7 @@ from ensue.store.transaction import Transaction
 def erase(tx: Transaction, services: Services, contact: Record) -> list[str]:
     kept = {kind.name for kind in BILLING}
     keys = [(contact.workspace_id, kind, contact.id) for kind in services.catalog.records if kind not in kept]
-    for record in tx.fetch(Record, keys, by=("workspace_id", "kind", "contact_id")):
+    found = tx.fetch(Record, keys, by=("workspace_id", "kind", "contact_id"))
+    for record in found:
         records.remove(tx, record)
-    return []
+    return [run_id for record in found if (run_id := records.fields_of(record).get("runId"))]

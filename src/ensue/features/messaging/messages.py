@@ -3,9 +3,10 @@
 from typing import Literal
 
 from msgspec import Struct, field
+from sqlalchemy import select
 
 from ensue.catalog.outcomes import Effect
-from ensue.core import phones
+from ensue.core import subjects
 from ensue.core.access import Actor
 from ensue.core.tables import Record
 from ensue.engine.context import Context
@@ -76,7 +77,9 @@ def keep(context: Context, effect: Effect, status: str) -> Message:
     message = entry(context.tx, context.workspace_id, effect, status)
     if status == "test_inbox":
         message.marks = dumps({"delivered": context.tx.now})
-    context.tx.upsert([message], only=("status", "at"))
+    if context.state.run.private:  # it may have become so while the message was on its way
+        message.address = message.content = None
+    context.tx.upsert([message], only=("status", "at", *(() if message.content else ("address", "content"))))
     return message
 
 
@@ -117,11 +120,16 @@ def _view(row: Message) -> MessageView:
 
 def erase(tx: Transaction, services: Services, contact: Record) -> list[str]:
     """By address too: mail may have gone to it before it was a contact's."""
-    found = tx.fetch(Message, [(contact.workspace_id, contact.id)], by=("workspace_id", "contact_id"))
-    phone = contact.phone and phones.in_workspace(tx, contact.workspace_id, contact.phone)
-    addresses = {(contact.workspace_id, address) for address in (contact.handle, phone) if address}
-    found += tx.fetch(Message, addresses, by=("workspace_id", "address"))
-    tx.delete(Message, {(message.workspace_id, message.id) for message in found})
+    workspace_id = contact.workspace_id
+    found = tx.fetch(Message, [(workspace_id, contact.id)], by=("workspace_id", "contact_id"))
+    addresses = {(workspace_id, address) for address in subjects.addresses_of(tx, contact)}
+    # Another contact may share the phone, or have taken over an old address.
+    found += (each for each in tx.fetch(Message, addresses, by=("workspace_id", "address")) if not each.contact_id)
+    tx.delete(Message, {(workspace_id, message.id) for message in found})
+    # What the contact's runs told others, such as the staff, was about the contact.
+    runs = select(RunRow.table.c.id).filter_by(workspace_id=workspace_id, contact_id=contact.id)
+    told = Message.table.update().filter_by(workspace_id=workspace_id).where(Message.table.c.run_id.in_(runs))
+    tx.execute(told.values(address=None, content=None))
     return sorted({message.run_id for message in found})
 
 

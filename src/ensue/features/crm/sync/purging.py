@@ -1,7 +1,8 @@
 """Removing what syncs no longer need: disowned rows, old conflicts, and what is held of an erased contact."""
 
-from sqlalchemy import select
+from sqlalchemy import or_, select
 
+from ensue.core import subjects
 from ensue.core.tables import Record
 from ensue.engine import errands
 from ensue.engine.engine import Engine
@@ -11,6 +12,7 @@ from ensue.features.crm.sync.tables import Conflict, Creation, Pair, Pending, Si
 from ensue.store.transaction import Transaction
 
 _CHUNK = 1000
+_WITHHELD = "The CRM refused it, in words that named a contact who has since been erased"
 
 
 def disown(tx: Transaction, workspace_id: int, sync_id: str) -> None:
@@ -41,10 +43,9 @@ def sweep(sweep: Sweep) -> str | None:
 
 def erase(tx: Transaction, services: Services, contact: Record) -> list[str]:
     """The pair itself stays: without it, a record that is then deleted from one CRM would be copied back."""
-    if contact.handle:
-        pairs, conflicts = Pair.table, Conflict.table
-        theirs = pairs.c.workspace_id == contact.workspace_id, pairs.c.email == contact.handle
-        tx.execute(pairs.update().where(*theirs).values(email=None))
-        theirs = conflicts.c.workspace_id == contact.workspace_id, conflicts.c.email == contact.handle
-        tx.execute(conflicts.delete().where(*theirs))
+    ours, addresses = {"workspace_id": contact.workspace_id}, sorted(subjects.addresses_of(tx, contact))
+    tx.execute(Pair.table.update().filter_by(**ours).where(Pair.table.c.email.in_(addresses)).values(email=None))
+    tx.execute(Conflict.table.delete().filter_by(**ours).where(Conflict.table.c.email.in_(addresses)))
+    quoting = or_(*(Pending.table.c.problem.icontains(address, autoescape=True) for address in addresses))
+    tx.execute(Pending.table.update().filter_by(**ours).where(quoting).values(problem=_WITHHELD))
     return []

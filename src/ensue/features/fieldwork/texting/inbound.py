@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from sqlalchemy import Select, select
 
-from ensue.core import ledger, phones, records
+from ensue.core import ledger, records, subjects
 from ensue.core.access import Actor
 from ensue.core.derivation import event_of
 from ensue.core.events import emit
@@ -70,10 +70,7 @@ def heed_keyword(keyring: Keyring, tx: Transaction, actor: Actor, before: Record
 
 def erase(tx: Transaction, services: Services, contact: Record) -> list[str]:
     """What came from the contact's addresses without being placed. The rest goes with their other records."""
-    country = phones.country_of(tx, contact.workspace_id)
-    addresses = records.past_values(tx, contact, "email")
-    addresses.update(*(phones.spellings(phone, country) for phone in records.past_values(tx, contact, "phone")))
-    for address in addresses:
+    for address in subjects.addresses_of(tx, contact):
         naming = Record.table.c.data.contains(dumps(address), autoescape=True)
         for record in tx.select(Record, _unplaced(contact.workspace_id).where(naming)):
             if records.fields_of(record).get("from") == address or records.fields_of(record).get("to") == address:
