@@ -45,6 +45,22 @@ def test_the_schema_refuses_wrong_shapes(written):
     assert not VALIDATOR.is_valid(written)
 
 
+@pytest.mark.parametrize(
+    ("named", "is_valid"),
+    [
+        ({}, False),
+        ({"recordID": "1"}, True),
+        ({"recordID": "1", "quoteId": None}, True),
+        ({"recordID": "1", "quoteId": "q"}, False),
+    ],
+)
+def test_the_schema_takes_only_one_of_rival_parameters(named, is_valid):
+    action = next(
+        each for each in CATALOG.actions.values() if each.only_one and not any(f.required for f in each.parameters)
+    )
+    assert VALIDATOR.is_valid(document(step("a", action.name, named))) == is_valid
+
+
 def places(value):
     for name, part in value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ():
         yield value, name

@@ -83,7 +83,7 @@ def _details(entry: Any) -> Iterator[tuple[str, Any]]:
             yield name, [arm.name for arm in value]
         elif value and name == "offset":
             yield "trigger_setting", value.setting
-        elif value and name in ("description", "one_of", "body", "instead"):
+        elif value and name in ("description", "one_of", "only_one", "body", "instead"):
             yield name, value
 
 

@@ -67,10 +67,15 @@ def _one_of_kinds(names: Collection[str]) -> Schema:
     return {"type": "object", "properties": {"type": {"enum": list(names)}}, **({"allOf": cases} if cases else {})}
 
 
+def _given(name: str) -> Schema:
+    return {"required": [name], "properties": {name: {"not": {"type": "null"}}}}
+
+
 def _step(kind: Control | Action) -> Schema:
     config = _object(kind.parameters)
     if kind.one_of:
-        config["allOf"] = [{"anyOf": [{"required": [name]} for name in group]} for group in kind.one_of]
+        how_many = "oneOf" if isinstance(kind, Action) and kind.only_one else "anyOf"
+        config["allOf"] = [{how_many: list(map(_given, group))} for group in kind.one_of]
     step = {"description": kind.description, **_object(grammar.STEP), "required": ["type"]}
     step["properties"] |= {"key": _nullable(step["properties"]["key"]), "config": config}
     if "required" in config or kind.one_of:
