@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ensue import recipes
+from ensue.definition.source import read_source
 from ensue.language.instants import format_instant
 
 Json = dict[str, Any]
@@ -62,7 +63,9 @@ def scenario(now: int) -> Json:
     return {
         "start": format_instant(now - _DAYS * _DAY_MS),
         "phone_country": "US",
-        "automations": [str(path) for path in (*(recipes.files_of(name)[0] for name in _RECIPES), *own)],
+        "automations": [
+            read_source(path.read_bytes()).value for path in (*(recipes.files_of(name)[0] for name in _RECIPES), *own)
+        ],
         "connections": {"slack": {"kind": "slack", "token": "fictional"}},
         "records": [record for customer in _CUSTOMERS for record in _records(customer)],
         "templates": [_TEMPLATE],
