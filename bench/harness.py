@@ -8,6 +8,7 @@ import argparse
 import asyncio
 import json
 import multiprocessing
+import secrets
 import socket
 import statistics
 import time
@@ -79,37 +80,36 @@ async def receiver() -> AsyncIterator[str]:
 
 def options() -> argparse.Namespace:
     parser = argparse.ArgumentParser()
-    parser.add_argument("mode", choices=["throughput", "latency", "parked"])
+    parser.add_argument("mode", choices=["throughput", "latency"])
     parser.add_argument("--runs", type=int, default=1000)
     parser.add_argument("--senders", type=int, default=32)
     parser.add_argument("--database", help="a PostgreSQL URL; SQLite where left out")
     parser.add_argument("--backlog", type=int, default=0, help="Ensue only: runs first queued for a dead endpoint")
-    parsed = parser.parse_args()
-    parsed.delay = 3 * 86400 if parsed.mode == "parked" else 1
-    return parsed
+    parser.add_argument("--home", help="Ensue only: a data folder to keep; a scratch one where left out")
+    parser.set_defaults(delay=1)
+    return parser.parse_args()
 
 
-def _resident_mb(pid: int) -> float:
+def resident_mb(pid: int) -> float:
     return float(psutil.Process(pid).memory_info().rss / 2**20)
 
 
-async def measure(name: str, send: Send, url: str, opts: argparse.Namespace, pid: int) -> None:
+async def measure(name: str, send: Send, url: str, opts: argparse.Namespace, **also: float) -> None:
     """Send the events, wait for every call to arrive, and print one JSON line."""
     sent: dict[str, float] = {}
-    numbers = iter(range(opts.runs))
+    numbers, own = iter(range(opts.runs)), secrets.token_hex(4)  # a database may serve several rounds
 
     async def sender() -> None:
         for number in numbers:
-            sent[f"e{number}"] = time.time()
-            await send({"id": f"e{number}", "amount": 150 + number % 50, "currency": "USD"})
+            sent[f"{own}-{number}"] = time.time()
+            await send({"id": f"{own}-{number}", "amount": 150 + number % 50, "currency": "USD"})
             if opts.mode == "latency":
                 await asyncio.sleep(0.1)
 
-    idle_mb, start = _resident_mb(pid), time.time()
+    start = time.time()
     await asyncio.gather(*(sender() for _ in range(1 if opts.mode == "latency" else opts.senders)))
-    last = "first" if opts.mode == "parked" else "second"
     async with aiohttp.ClientSession() as http:
-        while (counts := await (await http.get(url + "/counts")).json())[last] < opts.runs:
+        while (counts := await (await http.get(url + "/counts")).json())["second"] < opts.runs:
             if time.time() - start > PATIENCE_S:
                 raise TimeoutError(f"{name}: only {counts} of {opts.runs} arrived")
             await asyncio.sleep(0.2)
@@ -117,12 +117,9 @@ async def measure(name: str, send: Send, url: str, opts: argparse.Namespace, pid
 
     result = {"engine": name, "mode": opts.mode, "runs": opts.runs, "repeats": arrivals["repeats"]}
     if opts.mode == "throughput":
-        result["runs_per_s"] = round(opts.runs / (max(arrivals[last].values()) - start - opts.delay), 1)
-    elif opts.mode == "latency":
+        result["runs_per_s"] = round(opts.runs / (max(arrivals["second"].values()) - start - opts.delay), 1)
+    else:
         waits = [(arrivals["first"][run] - at) * 1000 for run, at in sent.items()]
         result["p50_ms"] = round(statistics.median(waits), 1)
         result["p99_ms"] = round(statistics.quantiles(waits, n=100)[98], 1)
-    else:
-        await asyncio.sleep(3)
-        result["idle_mb"], result["parked_mb"] = round(idle_mb), round(_resident_mb(pid))
-    print(json.dumps(result), flush=True)
+    print(json.dumps(result | also), flush=True)

@@ -40,8 +40,8 @@ async def main() -> None:
                 with SetWorkflowID(f"{url}/{event['id']}"):
                     await DBOS.start_workflow_async(dunning, url, opts.delay, event)
 
-            await harness.measure("dbos", send, url, opts, os.getpid())
-    os._exit(0)  # parked workflows would keep the interpreter alive
+            await harness.measure("dbos", send, url, opts)
+    os._exit(0)  # DBOS's threads would keep the interpreter alive
 
 
 if __name__ == "__main__":

@@ -6,8 +6,9 @@ import socket
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, nullcontext
 from typing import Any
 
 import aiohttp
@@ -47,9 +48,9 @@ def queue_backlog(client: ensue.Client, url: str, runs: int) -> None:
 
 
 @asynccontextmanager
-async def serving(database: str | None) -> AsyncIterator[tuple[str, int]]:
-    """Start `ensue serve` on a scratch data folder, and yield its URL and process id."""
-    with tempfile.TemporaryDirectory() as home:
+async def serving(database: str | None, home: str | None = None) -> AsyncIterator[tuple[str, int]]:
+    """Start `ensue serve`, by default on a scratch data folder, and yield its URL and process id once it answers."""
+    with nullcontext(home) if home else tempfile.TemporaryDirectory() as home:
         port = harness.free_port()
         settings = {"HOME": home, "API_KEY": KEY, "ALLOW_HOSTS": "127.0.0.1", "DATABASE_URL": database or ""}
         environment = os.environ | {f"ENSUE_{name}": value for name, value in settings.items()}
@@ -57,6 +58,8 @@ async def serving(database: str | None) -> AsyncIterator[tuple[str, int]]:
         server = await asyncio.create_subprocess_exec(*command, env=environment, stdout=subprocess.DEVNULL)
         try:
             await harness.wait_for_port(port)
+            async with aiohttp.request("GET", f"http://127.0.0.1:{port}/healthz", raise_for_status=True):
+                pass
             yield f"http://127.0.0.1:{port}", server.pid
         finally:
             server.kill()
@@ -65,11 +68,11 @@ async def serving(database: str | None) -> AsyncIterator[tuple[str, int]]:
 
 async def main() -> None:
     opts, headers = harness.options(), {"authorization": f"Bearer {KEY}"}
-    async with (
-        serving(opts.database) as (base, pid),
-        harness.receiver() as url,
-        aiohttp.ClientSession(base, headers=headers) as http,
-    ):
+    async with AsyncExitStack() as stack:
+        url, began = await stack.enter_async_context(harness.receiver()), time.perf_counter()
+        base, pid = await stack.enter_async_context(serving(opts.database, opts.home))
+        started = {"start_s": round(time.perf_counter() - began, 2), "start_mb": round(harness.resident_mb(pid))}
+        http = await stack.enter_async_context(aiohttp.ClientSession(base, headers=headers))
         dead = socket.create_server(("127.0.0.1", 0), backlog=1024)  # takes calls and answers none
         with ensue.Client(base, KEY) as client:
             client.apply(dunning(url, opts.delay), on=True)
@@ -80,7 +83,7 @@ async def main() -> None:
             async with http.post("/api/v1/events", json=body, raise_for_status=True) as response:
                 await response.read()
 
-        await harness.measure("ensue", send, url, opts, pid)
+        await harness.measure("ensue", send, url, opts, **started)
 
 
 if __name__ == "__main__":
