@@ -107,6 +107,6 @@ def test_a_key_is_needed(server):
     assert (ended.returncode, ended.stdout) == (1, "") and "This API key is not known" in ended.stderr
 
 
-def test_starting_does_not_import_the_sdk():
-    check = "import sys, ensue.cli.main, ensue.api.server; sys.exit('mcp' in sys.modules)"
+def test_starting_imports_neither_sdk():
+    check = "import sys, ensue.cli.main, ensue.api.server; sys.exit(bool({'mcp', 'anthropic'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0

@@ -7,6 +7,7 @@ from typer.testing import CliRunner
 import ensue
 from ensue.cli.main import app
 from tests.support.demo import DemoServer
+from tests.support.fake_anthropic import FakeAnthropic
 from tests.support.server import document, eventually
 from tests.support.steps import call, trigger
 
@@ -31,6 +32,9 @@ def test_the_served_demo_keeps_to_itself(tmp_path, receiver):
         domain = client.request("POST", "/domains", {"name": "acme.example"})
         with pytest.raises(ensue.ClientError, match="reaches nothing outside"):
             client.request("POST", f"/domains/{domain['id']}/verify", {"nameserver": "127.0.0.1:9"})
+        with FakeAnthropic() as claude:
+            client.request("PUT", "/connections/claude", claude.connection)
+            assert "reaches nothing outside" in client.request("POST", "/connections/claude/check")["detail"]
 
         demo.process.terminate()
         demo.process.wait()

@@ -18,6 +18,7 @@ _DECLARING = (
     "features.fieldwork.texting",
     "features.fieldwork.office",
     "features.alerts",
+    "assistant",
 )
 _ROUTING = (
     "features.data",
@@ -35,6 +36,7 @@ _ROUTING = (
     "features.fieldwork.record_import",
     "features.alerts",
     "resend",
+    "assistant",
 )
 
 CATALOG = Catalog.of(resolve(f"ensue.{package}.declarations:FEATURE") for package in _DECLARING)

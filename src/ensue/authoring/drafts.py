@@ -38,7 +38,7 @@ def current(tx: Transaction, actor: Actor, name: str) -> Draft:
 
 
 def unsaved_names(tx: Transaction, actor: Actor) -> list[str]:
-    return sorted(row.name for row in tx.fetch(WorkingDraft, [(actor.workspace_id, actor.name)]))
+    return sorted(row.name for row in tx.fetch(WorkingDraft, [(actor.workspace_id, _owner(actor))]))
 
 
 def edit(tx: Transaction, actor: Actor, name: str, start_from: str | None, operations: Sequence[Operation]) -> Draft:
@@ -53,16 +53,27 @@ def edit(tx: Transaction, actor: Actor, name: str, start_from: str | None, opera
     tx.execute(ours.where(WorkingDraft.table.c.updated_at < tx.now - _KEPT_FOR_MS))
     draft.is_unsaved = start_from != "saved" or bool(operations)
     if draft.is_unsaved:
-        tx.upsert([WorkingDraft(actor.workspace_id, actor.name, draft.name, text, draft.based_on, tx.now)])
+        tx.upsert([WorkingDraft(actor.workspace_id, _owner(actor), draft.name, text, draft.based_on, tx.now)])
     else:
-        tx.delete(WorkingDraft, [(actor.workspace_id, actor.name, draft.name)])
+        tx.delete(WorkingDraft, [(actor.workspace_id, _owner(actor), draft.name)])
     return draft
+
+
+def put(tx: Transaction, actor: Actor, name: str, document: dict[str, Any]) -> str:
+    """Take a whole document as the draft. Gives its name."""
+    draft = _begin(tx, actor, name, "empty")
+    tx.upsert([WorkingDraft(actor.workspace_id, _owner(actor), draft.name, dumps(document), draft.based_on, tx.now)])
+    return draft.name
+
+
+def clear_desk(tx: Transaction, actor: Actor) -> None:
+    tx.execute(WorkingDraft.table.delete().filter_by(workspace_id=actor.workspace_id, owner=actor.desk))
 
 
 def note_saved(tx: Transaction, actor: Actor, draft: Draft, version: int) -> None:
     """Edits that were made while it was being saved are kept, on top of the new version."""
     _take_turn(tx, actor)
-    key = actor.workspace_id, actor.name, draft.name
+    key = actor.workspace_id, _owner(actor), draft.name
     if (row := tx.get(WorkingDraft, *key)) and row.document != dumps(draft.document):
         row.based_on = version
         tx.upsert([row])
@@ -78,8 +89,12 @@ def recipe(name: str) -> tuple[dict[str, Any], dict[str, Any]]:
     return document, scenario
 
 
+def _owner(actor: Actor) -> str:
+    return actor.desk or actor.name
+
+
 def _take_turn(tx: Transaction, actor: Actor) -> None:
-    tx.lock([f"drafts {actor.workspace_id} {actor.name}"])
+    tx.lock([f"drafts {actor.workspace_id} {_owner(actor)}"])
 
 
 def _saved(tx: Transaction, actor: Actor, name: str) -> Draft | None:
@@ -93,7 +108,7 @@ def _saved(tx: Transaction, actor: Actor, name: str) -> Draft | None:
 
 def _existing(tx: Transaction, actor: Actor, name: str) -> Draft | None:
     saved = _saved(tx, actor, name)
-    row = tx.get(WorkingDraft, actor.workspace_id, actor.name, saved.name if saved else name)
+    row = tx.get(WorkingDraft, actor.workspace_id, _owner(actor), saved.name if saved else name)
     if row is None or (row.based_on and saved is None):  # the latter is a copy of what is no longer in their scope
         return saved
     return Draft(row.name, loads_stored(row.document), row.based_on, saved.latest if saved else 0, True)

@@ -46,6 +46,7 @@ class Actor:
     is_quiet: bool = False  # its changes emit no events, as in a baseline import
     locations: frozenset[str] | None = None  # the only ones whose data it may see and change; None for all
     label: str | None = None  # a person's or key's name, for people to read
+    desk: str | None = None  # keeps its working drafts apart from the person's own, as for one turn of the assistant
 
     @property
     def permissions(self) -> frozenset[Permission]:

@@ -4,6 +4,8 @@ import math
 import re
 import socket
 import ssl
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import asynccontextmanager
 from contextvars import ContextVar
 from functools import lru_cache
 
@@ -44,6 +46,20 @@ class GuardedHttp:
         self._session: aiohttp.ClientSession | None = None
 
     async def request(self, request: HttpRequest) -> HttpResponse:
+        async with self._exchange(request) as response:
+            return await _read(response, request.max_bytes)
+
+    async def stream(self, request: HttpRequest) -> AsyncGenerator[HttpResponse]:
+        async with self._exchange(request) as response:
+            headers, size = _plain_headers(response), 0
+            yield HttpResponse(response.status, headers, b"")
+            async for chunk in response.content.iter_any():
+                if (size := size + len(chunk)) > request.max_bytes:
+                    raise Fault(f"The answer is longer than {request.max_bytes:,} bytes")
+                yield HttpResponse(response.status, headers, chunk)
+
+    @asynccontextmanager
+    async def _exchange(self, request: HttpRequest) -> AsyncIterator[aiohttp.ClientResponse]:
         origin, url = parse_http_url(request.url)
         method = _checked_method(request.method)
         headers = _checked_headers(request.headers, origin)
@@ -56,7 +72,7 @@ class GuardedHttp:
                 method, url, headers=headers, data=request.body, timeout=timeout, allow_redirects=False
             )
             try:
-                return await _read(response, request.max_bytes)
+                yield response
             finally:
                 response.release()  # closes the connection if part of the body is unread
         except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError, ValueError) as error:

@@ -1,5 +1,6 @@
 """What the engine needs from the network. It imports no client library, so stand-ins load quickly."""
 
+from collections.abc import AsyncGenerator
 from dataclasses import dataclass
 from datetime import UTC
 from email.utils import parsedate_to_datetime
@@ -49,6 +50,9 @@ class Unanswered(Fault):
 class Http(Protocol):
     async def request(self, request: HttpRequest) -> HttpResponse:
         """Give the answer, whatever its status. Raise a `Fault` when there is none."""
+
+    def stream(self, request: HttpRequest) -> AsyncGenerator[HttpResponse]:
+        """The answer as it comes: first with no body, then with each next part of it. Close it to hang up."""
 
     async def close(self) -> None: ...
 

@@ -1,6 +1,7 @@
 """Transports that reach nothing, and answer as the scenario says."""
 
 from collections import Counter
+from collections.abc import AsyncGenerator
 from typing import Any
 
 from ensue.catalog.fields import Field
@@ -36,6 +37,11 @@ class ScriptedHttp:
         if url in self.usual_bodies and given.get("status") in (None, 200):
             given = {"body": self.usual_bodies[url], **given}
         return _answer(given)
+
+    async def stream(self, request: HttpRequest) -> AsyncGenerator[HttpResponse]:
+        whole = await self.request(request)
+        yield HttpResponse(whole.status, whole.headers, b"")
+        yield whole
 
     async def close(self) -> None:
         """There is nothing to close."""

@@ -7,6 +7,8 @@ export interface Mark {
   /** A word or two, such as "Added" or "12 waiting". */
   label?: string;
   count?: number;
+  /** How many are open. */
+  comments?: number;
   problems?: string[];
   dimmed?: boolean;
   /** For a run: the arm that it left by, such as "then" or "timed_out". Needed only where two arms lead to one step. */

@@ -1,6 +1,7 @@
 import { Handle, type Node, type NodeProps, Position } from "@xyflow/react";
 import { CircleAlert, Plus } from "lucide-react";
 import { createContext, useContext } from "react";
+import { CommentCount } from "../comments/CommentCount";
 import { isContainer, isTrigger, type Step, stepIcon, stepSummary, stepTitle } from "../document";
 import { Badge } from "../ui/values";
 import type { Mark } from "./marks";
@@ -67,6 +68,7 @@ function StepCard({ data: { step, mark = {}, isSelected, drag } }: NodeProps<Ste
         </span>
         {problems.length > 0 && <CircleAlert className="error" role="img" aria-label="Has a problem" />}
         <span className="diagram-marks">
+          <CommentCount of={mark.comments} />
           {mark.label && <Badge tone={mark.tone}>{mark.label}</Badge>}{" "}
           {mark.count !== undefined && (
             <Badge tone={mark.label ? "quiet" : mark.tone}>{mark.count.toLocaleString()}</Badge>

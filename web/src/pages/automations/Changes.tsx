@@ -1,10 +1,12 @@
 import type { Schemas } from "../../api/client";
 import { useGet } from "../../api/hooks";
+import type { Marks } from "../../diagram/marks";
 import { labelOf } from "../../forms/FieldsForm";
 import { isScalar, valuesOf } from "../../forms/values";
 import { toYaml } from "../../forms/yaml";
 import { Loaded } from "../../ui/Page";
 import { Badge, type Tone, words } from "../../ui/values";
+import "./changes.css";
 
 type Change = Schemas["Change"];
 interface Pair {
@@ -27,23 +29,34 @@ export function Changes(pair: Pair) {
   return (
     <Loaded query={useChanges(pair)}>
       {({ data }) =>
-        data.length ? (
-          <ul className="changes" aria-label="Changes">
-            {data.map((change) => (
-              <li key={`${change.kind} ${change.step} ${change.field}`}>
-                <Badge tone={CHANGE_TONES[change.kind]}>{words(change.kind)}</Badge>
-                <div className="pre">
-                  <strong>{change.step ? words(change.step) : "The automation"}</strong>: <Told {...change} />
-                </div>
-              </li>
-            ))}
-          </ul>
-        ) : (
-          <p className="quiet">These versions are the same.</p>
-        )
+        data.length ? <ChangeList changes={data} /> : <p className="quiet">These versions are the same.</p>
       }
     </Loaded>
   );
+}
+
+export function ChangeList({ changes }: { changes: Change[] }) {
+  return (
+    <ul className="changes" aria-label="Changes">
+      {changes.map((change) => (
+        <li key={`${change.kind} ${change.step} ${change.field}`}>
+          <Badge tone={CHANGE_TONES[change.kind]}>{words(change.kind)}</Badge>
+          <div className="pre">
+            <strong>{change.step ? words(change.step) : "The automation"}</strong>: <Told {...change} />
+          </div>
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+export function changeMarks(changes: Change[]): Marks {
+  const marks: Marks = {};
+  for (const change of changes) {
+    const kind = change.field ? "changed" : change.kind;
+    if (change.step) marks[change.step] = { tone: CHANGE_TONES[kind], label: words(kind) };
+  }
+  return marks;
 }
 
 const shown = (value: unknown) => (isScalar(value) ? String(value ?? "nothing") : toYaml(value).trim());

@@ -6,7 +6,7 @@ import { Button } from "../../ui/Button";
 import { Field } from "../../ui/Field";
 import { Card, Empty, Loaded } from "../../ui/Page";
 import { words } from "../../ui/values";
-import { CHANGE_TONES, Changes, useChanges } from "./Changes";
+import { Changes, changeMarks, useChanges } from "./Changes";
 import { type Summary, useQueryValues } from "./shared";
 
 export function Compare({ summary: { automation, draft } }: { summary: Summary }) {
@@ -57,11 +57,7 @@ export function Compare({ summary: { automation, draft } }: { summary: Summary }
 }
 
 function Drawn({ name, from, to }: { name: string; from: number; to: number }) {
-  const marks: Marks = {};
-  for (const change of useChanges({ name, from, to }).data?.data ?? []) {
-    const kind = change.field ? "changed" : change.kind;
-    if (change.step) marks[change.step] = { tone: CHANGE_TONES[kind], label: words(kind) };
-  }
+  const marks = changeMarks(useChanges({ name, from, to }).data?.data ?? []);
   return (
     <div className="side-by-side">
       <Side name={name} number={from} marks={marks} />

@@ -1,4 +1,4 @@
-import { Archive, Plus, SearchX, Workflow } from "lucide-react";
+import { Archive, Plus, SearchX, Sparkles, Workflow } from "lucide-react";
 import { useState } from "react";
 import { Link, Redirect, useLocation } from "wouter";
 import { useAction, useGet, useList } from "../../api/hooks";
@@ -103,33 +103,36 @@ function Named({ row: { automation, description, draft } }: { row: Summary }) {
 }
 
 export function NewAutomation({ kind }: { kind?: "primary" }) {
-  const [isOpen, setOpen] = useState(false);
+  const [way, setWay] = useState<"described" | "built">();
   if (!useCan("manage_automations")) return null;
   return (
     <>
-      <Button kind={kind} icon={Plus} onClick={() => setOpen(true)}>
+      <Button icon={Sparkles} onClick={() => setWay("described")}>
+        Describe it
+      </Button>
+      <Button kind={kind} icon={Plus} onClick={() => setWay("built")}>
         New automation
       </Button>
-      {isOpen && <NameDialog onClose={() => setOpen(false)} />}
+      {way && <NameDialog isDescribed={way === "described"} onClose={() => setWay(undefined)} />}
     </>
   );
 }
 
-function NameDialog({ onClose }: { onClose: () => void }) {
+function NameDialog({ isDescribed, onClose }: { isDescribed: boolean; onClose: () => void }) {
   const [, go] = useLocation();
   const start = useAction(
     async (name: string) => {
       if (!/^[\p{L}\p{N}_ .-]+$/u.test(name) || !/[\p{L}\p{N}]/u.test(name))
         throw new Error("A name has letters or digits, and may have spaces, hyphens, underscores and full stops.");
       await checkNameIsFree(name);
-      go(pageOf(name, "/edit"));
+      go(pageOf(name, isDescribed ? "/edit?assistant" : "/edit"));
     },
     { quiet: true },
   );
   return (
     <FormDialog
-      title="New automation"
-      submit="Create"
+      title={isDescribed ? "Describe an automation" : "New automation"}
+      submit={isDescribed ? "Open the assistant" : "Create"}
       action={start}
       onClose={onClose}
       onSubmit={(form) => start.mutate(String(form.get("name")).trim())}

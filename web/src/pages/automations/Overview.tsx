@@ -1,15 +1,19 @@
+import { useState } from "react";
 import { Link } from "wouter";
 import type { Schemas } from "../../api/client";
 import { useGet } from "../../api/hooks";
+import { Comments } from "../../comments/Comments";
+import { useComments, withComments } from "../../comments/useComments";
 import { Diagram, type Mark } from "../../diagram/Diagram";
 import { type Document, findStep } from "../../document";
 import { useCan } from "../../shell/me";
+import { Dialog } from "../../ui/Dialog";
 import { Card, Loaded } from "../../ui/Page";
 import { Table } from "../../ui/Table";
 import { Facts, words } from "../../ui/values";
 import { Outcomes } from "./Outcomes";
 import { Starts } from "./Starts";
-import { counted, runsOf, type Summary } from "./shared";
+import { counted, pageOf, runsOf, type Summary } from "./shared";
 import { Triggers } from "./Triggers";
 
 function markOf({ waiting, passed, failed }: Schemas["StepCount"], more: string): Mark {
@@ -27,6 +31,8 @@ export function Overview({ summary }: { summary: Summary }) {
   const version = useGet("/automations/{name}/versions/{number}", { path: { name, number } });
   const counts = useGet("/automations/{name}/step-counts", { path: { name } }, { live: true }).data;
   const canManage = useCan("manage_automations");
+  const comments = useComments(name);
+  const [discussed, setDiscussed] = useState<string>();
   const more = counts?.capped ? "+" : "";
   const steps = Object.entries(counts?.steps ?? {});
   const marks = Object.fromEntries(steps.map(([key, count]) => [key, markOf(count, more)]));
@@ -51,7 +57,19 @@ export function Overview({ summary }: { summary: Summary }) {
           const elsewhere = steps.filter(([key, count]) => count.waiting && !findStep(document, key));
           return (
             <>
-              <Diagram document={document} marks={marks} />
+              <Diagram document={document} marks={withComments(marks, comments)} onSelect={setDiscussed} />
+              {discussed && (
+                <Dialog title={words(discussed)} onClose={() => setDiscussed(undefined)}>
+                  <div className="stack">
+                    <Comments name={name} comments={comments} step={discussed} version={number} />
+                    {canManage && (
+                      <Link href={pageOf(name, `/edit?step=${encodeURIComponent(discussed)}`)}>
+                        Open this step in the editor
+                      </Link>
+                    )}
+                  </div>
+                </Dialog>
+              )}
               {!!counts?.recent && (
                 <small className="quiet">
                   Waiting is as of now. Passed and failed are counted over {counted(counts.recent, "recent run")}.

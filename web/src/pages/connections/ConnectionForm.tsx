@@ -10,7 +10,7 @@ import { Input } from "../../ui/inputs";
 import { Notice } from "../../ui/Page";
 import { type CatalogKind, kindName } from "./names";
 
-const USUAL = ["from", "token", "secret", "webhook_secret"];
+const USUAL = ["from", "model", "token", "secret", "webhook_secret"];
 
 interface Props {
   kind: CatalogKind;

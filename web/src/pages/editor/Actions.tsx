@@ -16,11 +16,13 @@ interface Props {
   draft: Draft;
   /** Why nothing can be saved, if that is so. */
   obstacle?: string;
+  /** The draft must stay as it is, since a change to it is under review. */
+  isFrozen: boolean;
   onRefused: () => void;
 }
 
 /** Undo, and the three things that save the draft. */
-export function Actions({ draft, obstacle, onRefused }: Props) {
+export function Actions({ draft, obstacle, isFrozen, onRefused }: Props) {
   const { document, stored } = draft;
   const { name } = stored.document;
   const [, navigate] = useLocation();
@@ -54,12 +56,15 @@ export function Actions({ draft, obstacle, onRefused }: Props) {
     if (purpose === "activate") navigate(`/automations/${encodeURIComponent(name)}?activate=${version}`);
   });
   const start = (purpose: Purpose) => () => act.isPending || act.mutate({ purpose });
+  const undo = () => isFrozen || draft.undo();
+  const redo = () => isFrozen || draft.redo();
 
   const onKey = useEffectEvent((event: KeyboardEvent) => {
     const [key, target] = [event.key.toLowerCase(), event.target as Element];
     if (!(event.ctrlKey || event.metaKey) || event.altKey || target.closest("dialog")) return;
-    // The YAML text keeps the browser's own undo, since it may hold what the document does not.
-    const travels = !target.matches(".yaml") && { z: event.shiftKey ? draft.redo : draft.undo, y: draft.redo }[key];
+    // These keep the browser's own undo, since they hold what the document does not.
+    const isOwnText = target.matches(".yaml, .assistant textarea, .comments textarea");
+    const travels = !isOwnText && { z: event.shiftKey ? redo : undo, y: redo }[key];
     const command = key === "s" ? start("save") : travels;
     if (!command) return;
     event.preventDefault();
@@ -73,8 +78,8 @@ export function Actions({ draft, obstacle, onRefused }: Props) {
 
   return (
     <>
-      <Button kind="ghost" icon={Undo2} aria-label="Undo" aria-disabled={!draft.canUndo} onClick={draft.undo} />
-      <Button kind="ghost" icon={Redo2} aria-label="Redo" aria-disabled={!draft.canRedo} onClick={draft.redo} />
+      <Button kind="ghost" icon={Undo2} aria-label="Undo" aria-disabled={isFrozen || !draft.canUndo} onClick={undo} />
+      <Button kind="ghost" icon={Redo2} aria-label="Redo" aria-disabled={isFrozen || !draft.canRedo} onClick={redo} />
       <Button onClick={start("save")}>Save draft</Button>
       <Button icon={FlaskConical} onClick={start("test")}>
         Test

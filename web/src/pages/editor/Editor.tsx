@@ -1,12 +1,17 @@
-import { MousePointerClick } from "lucide-react";
+import { MousePointerClick, Sparkles } from "lucide-react";
 import { lazy, Suspense, useEffect, useMemo, useRef, useState } from "react";
 import { useSearchParams } from "wouter";
 import type { Catalog } from "../../api/catalog";
+import { AssistantPanel } from "../../assistant/AssistantPanel";
+import { useAssistant } from "../../assistant/useAssistant";
+import { useComments, withComments } from "../../comments/useComments";
 import { findStep, type Step } from "../../document";
+import { Button } from "../../ui/Button";
 import { Empty, Loading, Notice, Page } from "../../ui/Page";
 import { toast } from "../../ui/Toasts";
 import { Badge } from "../../ui/values";
 import { Actions } from "./Actions";
+import { DraftComments } from "./DraftComments";
 import { type Editing, EditingContext, type StepKinds } from "./editing";
 import { Guided } from "./Guided";
 import { LeaveGuard } from "./LeaveGuard";
@@ -22,9 +27,11 @@ import { useDraft } from "./useDraft";
 import { YamlView } from "./YamlView";
 
 const GraphEditor = lazy(async () => ({ default: (await import("../../diagram/GraphEditor")).GraphEditor }));
+const Review = lazy(() => import("../../assistant/Review"));
 
 const VIEWS = { guided: "Guided", graph: "Graph", yaml: "YAML", settings: "Settings" };
 const UNREADABLE = "The YAML cannot be read. Correct it first.";
+const UNDECIDED = "Keep or undo the assistant’s change first.";
 
 export function Editor({ catalog, opened }: { catalog: Catalog; opened: Stored }) {
   const draft = useDraft(opened);
@@ -37,11 +44,15 @@ export function Editor({ catalog, opened }: { catalog: Catalog; opened: Stored }
   const [isUnreadable, setUnreadable] = useState(false);
   const [listsAll, setListsAll] = useState(false);
   const panel = useRef<HTMLElement>(null);
+  const assistant = useAssistant(document, change, search.has("assistant"));
+  const { proposal } = assistant;
+  const isAssisted = assistant.isWorking || !!proposal; // an edit made meanwhile would be lost on keeping its change
+  const comments = useComments(name, stored.version > 0);
 
   const check = useAsked("/drafts/check", document);
   const isEmpty = document.steps.length === 0;
   const found = isEmpty ? undefined : check.data?.problems;
-  const marks = useMemo(() => marksOf(found ?? []), [found]);
+  const marks = useMemo(() => withComments(marksOf(found ?? []), comments), [found, comments]);
   const problems = found ?? [];
   const step = selected === null ? undefined : findStep(document, selected);
   const hasPanel = view === "guided" || view === "graph";
@@ -97,10 +108,24 @@ export function Editor({ catalog, opened }: { catalog: Catalog; opened: Stored }
           </span>
         }
         actions={
-          <Actions draft={draft} obstacle={isUnreadable ? UNREADABLE : renamed} onRefused={() => setListsAll(true)} />
+          <>
+            <Button
+              icon={Sparkles}
+              aria-expanded={assistant.isOpen}
+              onClick={() => assistant.setOpen(!assistant.isOpen)}
+            >
+              Assistant
+            </Button>
+            <Actions
+              draft={draft}
+              obstacle={isAssisted ? UNDECIDED : isUnreadable ? UNREADABLE : renamed}
+              isFrozen={isAssisted}
+              onRefused={() => setListsAll(true)}
+            />
+          </>
         }
       >
-        <nav className="tabs" aria-label="Views">
+        <nav className="tabs" aria-label="Views" inert={isAssisted}>
           {Object.entries(VIEWS).map(([each, label]) => (
             <button key={each} type="button" aria-pressed={view === each} onClick={() => show(each)}>
               {label}
@@ -109,10 +134,15 @@ export function Editor({ catalog, opened }: { catalog: Catalog; opened: Stored }
         </nav>
         {check.error && <Notice tone="bad">The draft could not be checked. {check.error.message}</Notice>}
         <div className={`editor-body ${view}-view`}>
-          <div className="stack">
+          {proposal && (
+            <Suspense fallback={<Loading />}>
+              <Review assistant={assistant} draft={document} proposal={proposal} />
+            </Suspense>
+          )}
+          <div className="stack" hidden={!!proposal} inert={isAssisted}>
             {(view === "guided" || (view === "graph" && isEmpty)) && <Guided />}
             {view === "settings" && <Settings />}
-            {view === "yaml" && <YamlView onUnreadable={setUnreadable} />}
+            {view === "yaml" && !proposal && <YamlView onUnreadable={setUnreadable} />}
             {view === "graph" && !isEmpty && (
               <Suspense fallback={<Loading />}>
                 <GraphEditor
@@ -128,18 +158,24 @@ export function Editor({ catalog, opened }: { catalog: Catalog; opened: Stored }
             )}
           </div>
           <div className="stack editor-side">
+            {assistant.isOpen && !isUnreadable && <AssistantPanel assistant={assistant} isNew={isEmpty && !proposal} />}
             {renamed && <Notice tone="bad">{renamed}</Notice>}
-            <ProblemList problems={problems.filter((one) => listsAll || !hasPanel || !step || !one.step)} />
-            {hasPanel && step && (
-              <section ref={panel} tabIndex={-1} className="card step-panel" aria-label="Step settings">
-                <StepPanel key={step.key} step={step} />
-              </section>
-            )}
-            {hasPanel && !step && !isEmpty && <Empty icon={MousePointerClick} title="Select a step to change it" />}
+            <div className="stack" hidden={isAssisted}>
+              <ProblemList problems={problems.filter((one) => listsAll || !hasPanel || !step || !one.step)} />
+              {hasPanel && step && (
+                <section ref={panel} tabIndex={-1} className="card step-panel" aria-label="Step settings">
+                  <StepPanel key={step.key} step={step} />
+                </section>
+              )}
+              {hasPanel && !step && !isEmpty && !assistant.isOpen && (
+                <Empty icon={MousePointerClick} title="Select a step to change it" />
+              )}
+              {hasPanel && <DraftComments assistant={assistant} comments={comments} stored={stored} step={step?.key} />}
+            </div>
           </div>
         </div>
         {picking && <StepPicker among={picking.among} onPick={onPick} onClose={() => setPicking(undefined)} />}
-        {(draft.isChanged || isUnreadable) && <LeaveGuard />}
+        {(draft.isChanged || isUnreadable || isAssisted) && <LeaveGuard />}
       </Page>
     </EditingContext>
   );

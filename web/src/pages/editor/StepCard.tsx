@@ -1,4 +1,5 @@
 import { ArrowDown, ArrowUp, Trash2 } from "lucide-react";
+import { CommentCount } from "../../comments/CommentCount";
 import { type ListPlace, moveStep, removeStep, type Step, stepIcon, stepSummary, stepTitle } from "../../document";
 import { Button } from "../../ui/Button";
 import { useEditing } from "./editing";
@@ -29,6 +30,7 @@ export function StepCard({ step, up, down }: Props) {
             </small>
           ))}
         </span>
+        <CommentCount of={marks[step.key]?.comments} />
       </button>
       <div className="step-tools">
         {(up || down) && (

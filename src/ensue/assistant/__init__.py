@@ -1,0 +1,1 @@
+"""The assistant in the editor: Claude, on the authoring tools."""

@@ -1,0 +1,49 @@
+import { Check, Undo2 } from "lucide-react";
+import { Diagram, type Marks } from "../diagram/Diagram";
+import type { Document } from "../document";
+import { ChangeList, changeMarks } from "../pages/automations/Changes";
+import { Button } from "../ui/Button";
+import { Card } from "../ui/Page";
+import type { Assistant, Proposal } from "./useAssistant";
+
+interface Props {
+  assistant: Assistant;
+  draft: Document;
+  proposal: Proposal;
+}
+
+/** The assistant's change on the diagram. The draft is drawn beside it when it has steps that would go. */
+export default function Review({ assistant, draft, proposal: { document, changes } }: Props) {
+  const marks = changeMarks(changes);
+  const removes = changes.some(({ kind, field }) => kind === "removed" && !field);
+  const choices = !assistant.isWorking && (
+    <>
+      <Button icon={Undo2} onClick={assistant.undo}>
+        Undo it
+      </Button>
+      <Button kind="primary" icon={Check} onClick={assistant.keep}>
+        Keep it
+      </Button>
+    </>
+  );
+  return (
+    <section className="stack" aria-label="The assistant’s change">
+      <Card title="The assistant’s change" actions={choices}>
+        <ChangeList changes={changes} />
+      </Card>
+      <div className="assistant-sides">
+        {removes && <Side title="Before" document={draft} marks={marks} />}
+        <Side title={removes ? "After" : undefined} document={document} marks={marks} />
+      </div>
+    </section>
+  );
+}
+
+function Side({ title, document, marks }: { title?: string; document: Document; marks: Marks }) {
+  return (
+    <div className="stack">
+      {title && <h3>{title}</h3>}
+      <Diagram document={document} marks={marks} />
+    </div>
+  );
+}
