@@ -56,7 +56,8 @@ class TestQuestions:
     async def test_problems_name_their_step_and_say_whether_a_draft_can_be_saved(self, world):
         lacking = await world.api("POST", "/drafts/check", document({"key": "wait", "type": "delay"}))
         assert lacking["can_save"] and [problem["step"] for problem in lacking["problems"]] == ["wait"]
-        assert not (await world.api("POST", "/drafts/check", document(pause("wait", "soon"))))["can_save"]
+        for unfit in (pause("wait", "soon"), {"key": "no_type"}):
+            assert not (await world.api("POST", "/drafts/check", document(unfit)))["can_save"]
 
     async def test_an_email_is_previewed_with_examples(self, world):
         body = "{{{FIRST_NAME}}} owes {{money(found.outputs.amountDue, trigger.inputs.currency)}}"

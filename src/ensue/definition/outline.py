@@ -116,7 +116,7 @@ class _Reader:
         if not needs_key:
             draft.excused.add("key")
         for setting in grammar.STEP:
-            place.read(setting, draft.excused)
+            place.read(setting, draft.excused, draft_may_lack=False)
 
     def _register(self, draft: Draft) -> None:
         if not draft.key:

@@ -71,12 +71,12 @@ class Place:
             self.report(f"'{field.name}' {problem}")
         return not problem
 
-    def read(self, field: Field, excused: Collection[str] = ()) -> Any:
+    def read(self, field: Field, excused: Collection[str] = (), *, draft_may_lack: bool = True) -> Any:
         """The value of one of this object's fields, else its default. None if it has a problem."""
         if self.has(field.name):
             return self.value[field.name] if self.at(field.name).fits(field) else None
         if field.required and field.default is None and field.name not in excused:
-            self.at(field.name).report(f"'{field.name}' is required", is_missing=True)
+            self.at(field.name).report(f"'{field.name}' is required", is_missing=draft_may_lack)
         return field.default
 
     def refuse_unknown(self, known: Collection[str], owner: str, misplaced: Mapping[str, str] = {}) -> set[str]:
