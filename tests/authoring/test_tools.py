@@ -64,6 +64,9 @@ async def test_a_comment_is_on_a_real_step_and_is_resolved_once(world, use):
 async def test_refusals_are_the_apis(world, use):
     await use("edit_draft", VIEWER, name="flow", refused="needs the 'manage_automations' permission")
     await use("edit_draft", name="flow", steps=[], refused="This tool takes: name, operations")
+    await use("edit_draft", name="flow", operations=[{"op": "update"}], refused="'op' takes: add, change, move")
+    await use("edit_draft", name="flow", operations=[{"op": "add", "at": 1}], refused="'operations' takes: op, step")
+    await use("read_runs", status="failed", refused="'status' takes: error, halted")
     await use("read_catalog", names=["send_emial"], refused="Did you mean 'send_email'")
     assert not any(each.changes for each in tools_for(VIEWER)) and "activate" not in [t.name for t in tools_for(ANA)]
 

@@ -1,5 +1,6 @@
 """A tool's arguments are declared once, as a Struct, which gives both their schema and their check."""
 
+import re
 from typing import Annotated, Any, TypeVar
 
 import msgspec
@@ -25,8 +26,20 @@ def read_arguments(model: type[A], given: Any) -> A:
     try:
         return msgspec.convert(given, model)
     except msgspec.ValidationError as error:
-        takes = ", ".join(model.__struct_fields__)
-        raise Invalid(f"The arguments are not valid: {str(error)[:500]}. This tool takes: {takes}.") from error
+        hint = _what_fits(schema_of(model), str(error).partition(" - at `$")[2])
+        raise Invalid(f"The arguments are not valid: {str(error)[:500]}. {hint}.") from error
+
+
+def _what_fits(shape: dict[str, Any], path: str) -> str:
+    """The choices or fields of the innermost part along the path that has any."""
+    hint = f"This tool takes: {', '.join(shape['properties'])}"
+    for name in re.findall(r"\.(\w+)", path):
+        shape = shape.get("properties", {}).get(name, {})
+        shape = shape.get("anyOf", [shape])[0]
+        shape = shape.get("items", shape)
+        if options := shape.get("enum") or shape.get("properties"):
+            hint = f"'{name}' takes: {', '.join(options)}"
+    return hint
 
 
 def schema_of(model: type[Arguments]) -> dict[str, Any]:
