@@ -106,6 +106,13 @@ async def test_a_models_mistakes_go_back_to_it_for_a_bounded_number_of_rounds(wo
     assert len(claude.requests) == 20 and "stopped after 20 rounds" in updates[-1]["text"]
 
 
+async def test_a_draft_that_cannot_be_drawn_is_not_passed_off_as_done(world, claude):
+    for steps in (None, [{"key": 5, "type": "stop"}], [{"key": "a"}], [step("a", "group", steps=[{"type": "stop"}])]):
+        claude.script([use("edit_draft", name="flow", operations=[{"op": "set", "fields": {"steps": steps}}])], ["Ok"])
+        updates = await ask(world)
+        assert "malformed" in updates[-1]["text"] and not of(updates, "draft")
+
+
 async def test_it_has_the_callers_permissions(world, claude):
     for location in ("north", "south"):
         await world.api("PUT", f"/records/location/{location}", {"name": location})

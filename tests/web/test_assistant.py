@@ -83,6 +83,8 @@ def test_an_automation_is_described_streamed_kept_and_saved_off(page, server, ap
     expect(log).to_contain_text(MARKUP)
     expect(log.locator("img, b")).to_have_count(0)
     expect(review(page).locator("[data-step=pause]")).to_contain_text("Added")
+    review(page).get_by_text("Settings").first.click()
+    expect(review(page).get_by_text("event_name: order.placed")).to_be_visible()
     check(page)
     button(page, "Save draft").click()
     page.get_by_text("Keep or undo the assistant’s change first.").wait_for()

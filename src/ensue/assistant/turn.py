@@ -9,7 +9,7 @@ from ensue.assistant.exchange import AssistantRequest, AssistantUpdate
 from ensue.authoring import drafts
 from ensue.authoring.tools import ToolResult, call_tool, tools_for
 from ensue.catalog.outcomes import Fault
-from ensue.definition.diff import diff
+from ensue.definition.diff import Change, diff, steps_by_key
 from ensue.language.jsoncodec import JsonError, dumps, loads
 from ensue.routing.caller import Acting
 
@@ -49,6 +49,7 @@ class Turn:
     name: str
     asked: AssistantRequest
     tell: Callable[[AssistantUpdate], Awaitable[None]]
+    is_shown: bool = True  # whether the person has the draft as it now stands
 
     async def take(self, claude: Claude) -> None:
         tools = [
@@ -62,6 +63,8 @@ class Turn:
             if reply.stop_reason in _CUT_SHORT:
                 raise Fault(_CUT_SHORT[reply.stop_reason])
             if reply.stop_reason != "tool_use" or not reply.uses:
+                if not self.is_shown:
+                    raise Fault("The assistant's last edit was malformed, so it was left out. Try again.")
                 return
             results = [
                 {"type": "tool_result", "tool_use_id": use.id, "content": result.text, "is_error": result.is_error}
@@ -100,8 +103,17 @@ class Turn:
 
     async def _show_draft(self) -> None:
         document = (await self.caller.read(drafts.current, self.name)).document
-        try:
-            changes = diff(self.asked.compare_with or self.asked.document, document)
-        except (AttributeError, TypeError):
-            return  # too malformed to draw, as the model has been told
-        await self.tell(AssistantUpdate("draft", document=document, changes=changes))
+        changes = _drawable_changes(self.asked.compare_with or self.asked.document, document)
+        self.is_shown = changes is not None
+        if self.is_shown:
+            await self.tell(AssistantUpdate("draft", document=document, changes=changes))
+
+
+def _drawable_changes(before: dict[str, Any], after: dict[str, Any]) -> list[Change] | None:
+    """None unless `after` is a list of steps that each have a key and a type, as the editor needs."""
+    try:
+        names = [step.get(name) for step in steps_by_key(after).values() for name in ("key", "type")]
+        is_drawable = isinstance(after.get("steps"), list) and all(isinstance(name, str) for name in names)
+        return diff(before, after) if is_drawable else None
+    except (AttributeError, TypeError):
+        return None

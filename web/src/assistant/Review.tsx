@@ -6,6 +6,8 @@ import { Button } from "../ui/Button";
 import { Card } from "../ui/Page";
 import type { Assistant, Proposal } from "./useAssistant";
 
+const MOST_ABOVE = 6; // a longer list would push the diagram out of sight
+
 interface Props {
   assistant: Assistant;
   draft: Document;
@@ -16,6 +18,8 @@ interface Props {
 export default function Review({ assistant, draft, proposal: { document, changes } }: Props) {
   const marks = changeMarks(changes);
   const removes = changes.some(({ kind, field }) => kind === "removed" && !field);
+  const isLong = changes.length > MOST_ABOVE;
+  const list = <ChangeList changes={changes} />;
   const choices = !assistant.isWorking && (
     <>
       <Button icon={Undo2} onClick={assistant.undo}>
@@ -29,12 +33,13 @@ export default function Review({ assistant, draft, proposal: { document, changes
   return (
     <section className="stack" aria-label="The assistant’s change">
       <Card title="The assistant’s change" actions={choices}>
-        <ChangeList changes={changes} />
+        {isLong ? <p className="quiet">{changes.length} changes, listed below the diagram.</p> : list}
       </Card>
       <div className="assistant-sides">
         {removes && <Side title="Before" document={draft} marks={marks} />}
         <Side title={removes ? "After" : undefined} document={document} marks={marks} />
       </div>
+      {isLong && <Card title="Each change">{list}</Card>}
     </section>
   );
 }

@@ -42,7 +42,8 @@ export function ChangeList({ changes }: { changes: Change[] }) {
         <li key={`${change.kind} ${change.step} ${change.field}`}>
           <Badge tone={CHANGE_TONES[change.kind]}>{words(change.kind)}</Badge>
           <div className="pre">
-            <strong>{change.step ? words(change.step) : "The automation"}</strong>: <Told {...change} />
+            <strong>{change.step ? words(String(change.step)) : "The automation"}</strong>: <Told {...change} />
+            {!change.field && change.kind === "added" && <Settings of={valuesOf(change.after).config} />}
           </div>
         </li>
       ))}
@@ -61,6 +62,17 @@ export function changeMarks(changes: Change[]): Marks {
 
 const shown = (value: unknown) => (isScalar(value) ? String(value ?? "nothing") : toYaml(value).trim());
 const place = (value: unknown) => words(String(value).replace(/ in steps$/, "")).toLowerCase();
+
+/** The diagram shows one line of a step, which may not be where it sends or what it says. */
+function Settings({ of }: { of: unknown }) {
+  if (!Object.keys(valuesOf(of)).length) return null;
+  return (
+    <details>
+      <summary>Settings</summary>
+      <pre className="pre">{shown(of)}</pre>
+    </details>
+  );
+}
 
 function Told({ kind, field, before, after }: Change) {
   if (kind === "moved") return `now ${place(after)}, and was ${place(before)}`;
