@@ -50,9 +50,9 @@ def queue_backlog(client: ensue.Client, url: str, runs: int) -> None:
 @asynccontextmanager
 async def serving(database: str | None, home: str | None = None) -> AsyncIterator[tuple[str, int]]:
     """Start `ensue serve`, by default on a scratch data folder, and yield its URL and process id once it answers."""
-    with nullcontext(home) if home else tempfile.TemporaryDirectory() as home:
+    with nullcontext(home) if home else tempfile.TemporaryDirectory() as folder:
         port = harness.free_port()
-        settings = {"HOME": home, "API_KEY": KEY, "ALLOW_HOSTS": "127.0.0.1", "DATABASE_URL": database or ""}
+        settings = {"HOME": folder, "API_KEY": KEY, "ALLOW_HOSTS": "127.0.0.1", "DATABASE_URL": database or ""}
         environment = os.environ | {f"ENSUE_{name}": value for name, value in settings.items()}
         command = sys.executable, "-m", "ensue", "serve", "--port", str(port)
         server = await asyncio.create_subprocess_exec(*command, env=environment, stdout=subprocess.DEVNULL)
@@ -62,7 +62,7 @@ async def serving(database: str | None, home: str | None = None) -> AsyncIterato
                 pass
             yield f"http://127.0.0.1:{port}", server.pid
         finally:
-            server.kill()
+            (server.terminate if home else server.kill)()
             await server.wait()
 
 

@@ -12,6 +12,7 @@ from ensue.core.events import parse_event
 from ensue.outbound.transports import Transports
 from ensue.store.dialect import StoreUnavailable
 from tests.support.mailserver import MailServer
+from tests.support.postgres import add_peer
 from tests.support.receiver import Receiver
 from tests.support.steps import RECEIVER, call, delay, each, mail, step, trigger, wait, when
 from tests.support.world import World
@@ -159,6 +160,8 @@ def playing(request, tmp_path):
 
     async def playing(seed, crashes_at):
         with postgres.database(migrated=True) if postgres else nullcontext() as url:
+            if url and seed % 2 == 0:
+                add_peer(url)
             return await play(seed, tmp_path / str(next(numbers)), url, crashes_at)
 
     return playing

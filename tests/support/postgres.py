@@ -34,6 +34,18 @@ def memory_folder():
     return folder if os.access(folder, os.W_OK) and shutil.disk_usage(folder).free > 2**31 else None
 
 
+def add_peer(url):
+    """Make it seem that another process is alive, so that calls are shared through the queue."""
+    name = "ensue_process_peer"
+    with psycopg.connect(url) as connection:
+        connection.execute(
+            "INSERT INTO pgqueuer (entrypoint, dedupe_key, priority, status, heartbeat)"
+            " VALUES (%s, %s, 0, 'picked', now() + interval '1 hour')",
+            (name, name),
+        )
+    return name
+
+
 class Postgres:
     def __init__(self, *, fsync=True, parent=None):
         if not PROGRAMS:

@@ -13,7 +13,7 @@ from ensue.engine.errands import Errand
 from ensue.engine.lanes import Lanes
 from ensue.engine.metrics import Metrics
 from ensue.engine.services import Services
-from ensue.engine.work import DueWork, Intake, Poison, Result, Ring, Task, Work
+from ensue.engine.work import DueWork, Intake, Poison, Reclaim, Result, Ring, Task, Work
 from ensue.store.dialect import Conflict, StoreUnavailable
 from ensue.store.scope import OutOfScope
 from ensue.store.tables import Due, Timer
@@ -28,6 +28,7 @@ _SET_ASIDE_MS = 600_000
 class Outcome:
     calls: list[Call] = field(default_factory=list)
     errands: list[Errand] = field(default_factory=list)
+    unheard: list[Reclaim] = field(default_factory=list)
     next_at: int | None = None
     has_calls_out: bool = False
     outage: StoreUnavailable | None = None
@@ -55,7 +56,7 @@ class Committer:
         try:
             if outcome.outage:
                 raise outcome.outage
-            cycle = self._transact(work, picked, pick)
+            cycle = self._transact(work, picked, outcome, pick)
         except StoreUnavailable as outage:
             outcome.outage = outage
             for item in work:
@@ -73,16 +74,21 @@ class Committer:
             outcome.next_at, outcome.has_calls_out = cycle.next_at, cycle.has_calls_out
             self._metrics.count(cycle.driver.tally, self._services.registry)
 
-    def _transact(self, work: Sequence[Work], picked: list[Work], pick: bool) -> Cycle:
+    def _transact(self, work: Sequence[Work], picked: list[Work], outcome: Outcome, pick: bool) -> Cycle:
         for _ in range(_TRIES_ON_CONFLICT):
             picked.clear()
             for item in work:
                 item.error = None
+            unheard: list[Reclaim] = []
             try:
                 with self._services.database.write() as tx:
                     cycle = Cycle(tx, self._services, self._lanes, self._queue)
                     cycle.picked = picked
                     cycle.run(work, pick=pick)
+                    unheard = cycle.unheard
+            except StoreUnavailable:
+                outcome.unheard += unheard
+                raise
             except Conflict as conflict:
                 log.info("a transaction is tried again", extra={"cause": str(conflict)})
             else:

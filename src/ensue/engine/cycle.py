@@ -16,7 +16,7 @@ from ensue.engine.driver import Driver
 from ensue.engine.errands import Errand
 from ensue.engine.lanes import Lanes
 from ensue.engine.services import Services
-from ensue.engine.work import Admit, Claim, DueWork, Fire, Intake, Poison, Result, Ring, Task, Work
+from ensue.engine.work import Admit, Claim, DueWork, Fire, Intake, Poison, Reclaim, Result, Ring, Task, Work
 from ensue.engine.workset import run_of
 from ensue.machine.messages import Abort
 from ensue.store.ids import new_id
@@ -29,6 +29,9 @@ _CONTENTION_PAUSE_MS = 5  # another process holds the work that is due
 class Queue(Protocol):
     def enqueue(self, tx: Transaction, dues: Sequence[Due]) -> None:
         """Give each row a `job`, and commit the jobs with this transaction."""
+
+    def own_job(self, tx: Transaction, *, if_alone: bool) -> str | None:
+        """The job under which this process may make calls that it has not handed out."""
 
 
 class Survey(NamedTuple):
@@ -53,12 +56,14 @@ class Cycle:
         self.driver = Driver(tx, services)
         self.calls: list[Call] = []  # to be made once this transaction has committed
         self.errands: list[Errand] = []  # likewise
+        self.unheard: list[Reclaim] = []  # to be done if the commit gets no answer
         self.picked: list[Work] = []  # the due work that it took on by itself
         self.next_at: int | None = None  # when another cycle is needed
         self._lanes = lanes
         self.has_calls_out = False  # by any process
         self._queue = queue
         self._for_queue: list[Due] = []
+        self._own_job: str | None = None
         self._has_more = False
         self._is_contended = False
 
@@ -67,6 +72,7 @@ class Cycle:
         tx, driver = self.tx, self.driver
         driver.cautious = any(item.cautious for item in work)
         survey = self._survey()
+        self.has_calls_out = survey.has_calls_out
         self.services.registry.refresh(tx, survey.revision)
         if pick and _has_come(survey.next_timer, tx.now):
             self.picked += timers.pick(tx)
@@ -126,6 +132,8 @@ class Cycle:
         self._is_contended |= self._has_more and not admitted
         self._load_unless_busy(admitted)
         order = {item: (due.due_at, due.rank) for item in admitted if (due := workset.loaded_due(item))}
+        if self._queue and order:  # the queue costs a second commit, and gains nothing unless there is work to share
+            self._own_job = self._queue.own_job(self.tx, if_alone=self.has_calls_out or len(order) > 1)
         for item in sorted(order, key=order.__getitem__):
             self._do(item)
         # What took up no room was a timer or was stopped at a gate, and may have made more work ready.
@@ -136,8 +144,10 @@ class Cycle:
         self._is_contended |= bool(work) and not any(map(self.driver.workset.loaded_due, work))
 
     def _hand_out(self, due: Due) -> None:
-        if self._queue is None:
-            self._claim(due, new_id("try"))
+        if self._queue is None or self._own_job:
+            due.job, ticket = self._own_job, new_id("try")
+            self._claim(due, ticket)
+            self.unheard.append(Reclaim(due.workspace_id, due.id, due.root_id, ticket))
         else:
             due.state = "active"
             self.driver.workset.save_due(due)
@@ -167,6 +177,8 @@ class Cycle:
                 due.state = "ready"
                 driver.workset.save_due(due)
             case Claim() if due.job == item.job:
+                self._claim(due, item.ticket)
+            case Reclaim() if due.ticket == item.ticket:
                 self._claim(due, item.ticket)
             case Poison():
                 driver.workset.drop_due(due.workspace_id, due.id)

@@ -19,7 +19,7 @@ from ensue.engine.errands import Errand
 from ensue.engine.lanes import CALLS_OUT
 from ensue.engine.metrics import Metrics
 from ensue.engine.services import Services
-from ensue.engine.work import Claim, DueWork, Intake, Result, Task, Work
+from ensue.engine.work import Claim, DueWork, Intake, Reclaim, Result, Task, Work
 from ensue.store.dialect import StoreUnavailable
 from ensue.store.tables import Due
 from ensue.store.transaction import Transaction
@@ -139,7 +139,7 @@ class Engine:
             await asyncio.wait([self._pump], timeout=_SILENCE_S)
         for unfinished in (*self._calls, *self._claims.values()):
             unfinished.cancel()
-        self._waiting = [entry for entry in self._waiting if not isinstance(entry[0], Claim)]
+        self._waiting = [entry for entry in self._waiting if not isinstance(entry[0], Claim | Reclaim)]
         while self._waiting and not self.outage:
             await self._turn(pick=False)
         if self._queue:
@@ -218,6 +218,7 @@ class Engine:
         commit = partial(self._committer.commit, [work for work, _ in group], pick=pick)
         outcome = await self._while_watching(asyncio.get_running_loop().run_in_executor(self._writer, commit), group)
         self._note(outcome)
+        self._waiting += ((reclaim, None) for reclaim in outcome.unheard)
         attempted = {call.due.ticket for call in outcome.calls}
         for work, future in group:
             if isinstance(work, DueWork):

@@ -74,6 +74,13 @@ class Claim(DueWork):
 
 
 @dataclass(slots=True, eq=False)
+class Reclaim(DueWork):
+    """This process claimed it in a commit that got no answer. If that went through, the attempt is still to be made."""
+
+    ticket: str
+
+
+@dataclass(slots=True, eq=False)
 class Result(DueWork):
     call: Call
     finished_at: int

@@ -1,6 +1,7 @@
 """`send_webhook`."""
 
 import base64
+from functools import lru_cache
 from typing import Any
 
 from ensue.core.keyring import Keyring
@@ -12,6 +13,7 @@ from ensue.outbound.signing import sign
 __all__ = ["prepare", "send", "workspace_secret"]
 
 
+@lru_cache(maxsize=1024)
 def workspace_secret(keyring: Keyring, workspace_id: int) -> str:
     return "whsec_" + base64.b64encode(keyring.derive("webhook signing", str(workspace_id))).decode()
 
