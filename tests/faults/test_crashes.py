@@ -62,8 +62,8 @@ class CrashingWorld(World):
         response.status = 503 if "flaky" in request.url and is_first else 400 if "refused" in request.url else 200
         return response
 
-    async def send(self, url, message):
-        return await self._around(lambda: self._real.smtp.send(url, message))
+    async def send(self, url, message, **how):
+        return await self._around(lambda: self._real.smtp.send(url, message, **how))
 
     async def close(self):
         await self._real.close()

@@ -3,6 +3,7 @@ import asyncio
 import pytest
 
 from ensue.catalog.outcomes import Fault
+from ensue.outbound.guard import AddressGuard
 from ensue.outbound.mime import build_mail
 from ensue.outbound.smtp import PooledSmtp
 from ensue.outbound.transports import Mail
@@ -12,6 +13,7 @@ from tests.support.receiver import Drop
 
 MAIL = Mail("shop@example.com", ["a@example.com"], b"Subject: Hi\r\n\r\n.\r\nBye\r\n")
 TO_TWO = Mail(MAIL.sender, ["a@example.com", "b@example.com"], MAIL.content)
+LOOPBACK = AddressGuard(["127.0.0.1"])
 LOGIN = ("me@example.com", "p/ä:ss")
 
 pytestmark = pytest.mark.filterwarnings("ignore:Session.login_data")
@@ -25,18 +27,18 @@ def server():
 
 @pytest.fixture
 async def smtp(client_tls):
-    async with closing(PooledSmtp(tls_context=client_tls)) as smtp:
+    async with closing(PooledSmtp(LOOPBACK, tls_context=client_tls)) as smtp:
         yield smtp
 
 
 async def fault_of(smtp, url, mail=MAIL):
     with pytest.raises(Fault) as caught:
-        await smtp.send(url, mail)
+        await smtp.send(url, mail, guarded=True)
     return caught.value
 
 
 async def test_sends_exact_bytes_over_one_connection(smtp, server):
-    assert [await smtp.send(server.url, MAIL) for _ in range(2)] == ["250 OK"] * 2
+    assert [await smtp.send(server.url, MAIL, guarded=True) for _ in range(2)] == ["250 OK"] * 2
     first, second = server.wait_for(2)
     assert Mail(first.sender, first.recipients, first.content) == MAIL
     assert first.client_port == second.client_port
@@ -44,7 +46,7 @@ async def test_sends_exact_bytes_over_one_connection(smtp, server):
 
 async def test_concurrent_sends_do_not_share_a_connection(smtp, server):
     server.hold()
-    sends = asyncio.gather(*(smtp.send(server.url, MAIL) for _ in range(5)))
+    sends = asyncio.gather(*(smtp.send(server.url, MAIL, guarded=True) for _ in range(5)))
     assert len({message.client_port for message in await server.until(5)}) == 5
     server.release()
     await sends
@@ -61,21 +63,21 @@ async def test_concurrent_sends_do_not_share_a_connection(smtp, server):
     ],
 )
 async def test_a_stale_connection_is_replaced(smtp, server, go_stale):
-    await smtp.send(server.url, MAIL)
+    await smtp.send(server.url, MAIL, guarded=True)
     go_stale(server)
-    assert await smtp.send(server.url, MAIL) == "250 OK"
+    assert await smtp.send(server.url, MAIL, guarded=True) == "250 OK"
     assert len(server.messages) == 2
 
 
 async def test_idle_connections_are_closed(server):
-    async with closing(PooledSmtp(idle_timeout=0)) as smtp:
-        await smtp.send(server.url, MAIL)
+    async with closing(PooledSmtp(LOOPBACK, idle_timeout=0)) as smtp:
+        await smtp.send(server.url, MAIL, guarded=True)
         await asyncio.to_thread(server.wait_for_no_connections)
 
 
 async def test_a_failed_quit_is_no_fault(smtp, server):
     server.answer_quit(DROP)
-    assert await smtp.send(server.url, MAIL) == "250 OK"
+    assert await smtp.send(server.url, MAIL, guarded=True) == "250 OK"
     await smtp.close()
 
 
@@ -105,7 +107,7 @@ async def test_a_drop_in_the_middle_of_the_content_is_passing(smtp, server):
 async def test_a_drop_after_the_final_dot_is_unknown_and_not_resent(smtp, server_tls, ending, encrypted):
     with MailServer(tls=server_tls if encrypted else None) as server:
         server.answer_data(250, ending, 250)
-        await smtp.send(server.url, MAIL)
+        await smtp.send(server.url, MAIL, guarded=True)
         assert (await fault_of(smtp, server.url)).kind == "unknown"
         assert len(server.messages) == 2
 
@@ -124,7 +126,7 @@ async def test_a_timeout_after_the_final_dot_is_unknown(smtp, server, monkeypatc
 
 async def test_a_cancelled_send_leaves_no_connection(smtp, server):
     server.hold()
-    sending = asyncio.create_task(smtp.send(server.url, MAIL))
+    sending = asyncio.create_task(smtp.send(server.url, MAIL, guarded=True))
     await server.until(1)
     sending.cancel()
     await asyncio.to_thread(server.wait_for_no_connections)
@@ -132,7 +134,7 @@ async def test_a_cancelled_send_leaves_no_connection(smtp, server):
 
 async def test_partly_refused_recipients_are_reported(smtp, server):
     server.answer_rcpt("550 No such user", to="b@example.com")
-    assert await smtp.send(server.url, TO_TWO) == "250 OK; refused b@example.com: 550 No such user"
+    assert await smtp.send(server.url, TO_TWO, guarded=True) == "250 OK; refused b@example.com: 550 No such user"
     assert server.messages[0].recipients == ["a@example.com"]
 
 
@@ -156,10 +158,10 @@ async def test_bad_input_is_permanent(smtp, server):
 @pytest.mark.parametrize("implicit_tls", [False, True])
 async def test_login_over_verified_tls(smtp, server_tls, implicit_tls):
     with MailServer(login=LOGIN, tls=server_tls, implicit_tls=implicit_tls) as server:
-        async with closing(PooledSmtp()) as untrusting:
+        async with closing(PooledSmtp(LOOPBACK)) as untrusting:
             assert "certificate is not trusted" in (await fault_of(untrusting, server.url)).message
         assert server.login_attempts == 0
-        await smtp.send(server.url, MAIL)
+        await smtp.send(server.url, MAIL, guarded=True)
         assert server.messages[0].encrypted
 
 
@@ -175,7 +177,7 @@ async def test_only_loopback_gets_a_password_without_tls(smtp, monkeypatch):
             patch.setattr("ensue.outbound.smtp_connection.is_loopback", lambda host: False)
             assert "no STARTTLS" in (await fault_of(smtp, server.url)).message
         assert server.login_attempts == 0
-        assert await smtp.send(server.url, MAIL) == "250 OK"
+        assert await smtp.send(server.url, MAIL, guarded=True) == "250 OK"
 
 
 async def test_international_addresses_need_smtputf8(smtp, server):
@@ -189,7 +191,7 @@ async def test_international_addresses_need_smtputf8(smtp, server):
         message_id="1@example.com",
         date_ms=0,
     )
-    await smtp.send(server.url, mail)
+    await smtp.send(server.url, mail, guarded=True)
     [message] = server.messages
     assert (message.recipients, message.subject, message.text) == (["zoë@example.com"], "Grüße", "Grüße\n")
     assert "SMTPUTF8" in message.options
@@ -198,3 +200,10 @@ async def test_international_addresses_need_smtputf8(smtp, server):
         fault = await fault_of(smtp, old_server.url, mail)
     assert fault.kind == "permanent"
     assert "SMTPUTF8" in fault.message
+
+
+async def test_a_guarded_mail_never_reaches_an_internal_server_even_over_an_open_connection(server):
+    async with closing(PooledSmtp(AddressGuard())) as smtp:
+        await smtp.send(server.url, MAIL, guarded=False)
+        assert "not a public address" in (await fault_of(smtp, server.url)).message
+    assert len(server.messages) == 1

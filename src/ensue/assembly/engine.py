@@ -70,4 +70,4 @@ def network_transports(settings: Settings) -> Transports:
             parse_smtp_url(settings.smtp_url)
     except ValueError as error:
         raise SettingsError(f"ENSUE_SMTP_URL is not valid: {error}") from error
-    return Transports(GuardedHttp(guard), PooledSmtp())
+    return Transports(GuardedHttp(guard), PooledSmtp(guard))

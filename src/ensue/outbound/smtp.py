@@ -1,9 +1,11 @@
-"""Sends mail over connections that are kept for reuse. The server is the operator's choice, so no guard applies."""
+"""Sends mail over connections that are kept for reuse."""
 
 import asyncio
 import ssl
+from dataclasses import replace
 
 from ensue.catalog.outcomes import Fault
+from ensue.outbound.guard import AddressGuard
 from ensue.outbound.smtp_connection import NotStarted, SmtpConnection
 from ensue.outbound.smtp_url import SmtpServer, parse_smtp_url
 from ensue.outbound.transports import Mail
@@ -14,12 +16,14 @@ class PooledSmtp:
 
     def __init__(
         self,
+        guard: AddressGuard,
         *,
         tls_context: ssl.SSLContext | None = None,
         timeout: float = 60,
         data_timeout: float = 600,
         idle_timeout: float = 20,
     ) -> None:
+        self._guard = guard
         self._tls_context = tls_context
         self._timeout = timeout
         self._data_timeout = data_timeout
@@ -29,9 +33,9 @@ class PooledSmtp:
         self._loading_certificates = asyncio.Lock()
         self._closed = False
 
-    async def send(self, url: str, mail: Mail) -> str:
+    async def send(self, url: str, mail: Mail, *, guarded: bool) -> str:
         try:
-            server = parse_smtp_url(url)
+            server = replace(parse_smtp_url(url), guarded=guarded)
         except ValueError as error:
             raise Fault(str(error)) from None
         if not mail.recipients:
@@ -45,8 +49,8 @@ class PooledSmtp:
                 pass  # it may have gone stale, and the server has none of this mail
         return await self._send_over(await self._connect(server), server, mail)
 
-    async def check(self, url: str) -> None:
-        await (await self._connect(parse_smtp_url(url))).quit()
+    async def check(self, url: str, *, guarded: bool) -> None:
+        await (await self._connect(replace(parse_smtp_url(url), guarded=guarded))).quit()
 
     async def close(self) -> None:
         self._closed = True
@@ -61,7 +65,7 @@ class PooledSmtp:
                 self._tls_context = await asyncio.to_thread(ssl.create_default_context)
         connection = SmtpConnection(server, self._tls_context, self._timeout, self._data_timeout)
         try:
-            await connection.open()
+            await connection.open(self._guard)
         except BaseException:
             connection.drop()
             raise

@@ -1,12 +1,16 @@
 """One conversation with a mail server, and what each way of failing means for the mail."""
 
+import asyncio
+import socket
 import ssl
 from contextlib import suppress
 
+import aiohappyeyeballs
 import aiosmtplib
 
 from ensue.catalog.outcomes import Fault, FaultKind
 from ensue.outbound.causes import describe_cause
+from ensue.outbound.guard import AddressGuard
 from ensue.outbound.hosts import is_loopback
 from ensue.outbound.smtp_replies import Refusal, Stage
 from ensue.outbound.smtp_url import SmtpServer
@@ -25,20 +29,20 @@ class SmtpConnection:
     def __init__(self, server: SmtpServer, tls_context: ssl.SSLContext, timeout: float, data_timeout: float) -> None:
         self._server = server
         self._name = f"The mail server {server.address}"
+        self._timeout = timeout
         self._data_timeout = data_timeout
         self._last_written = b""
         self._client = aiosmtplib.SMTP(
             hostname=server.host,
-            port=server.port,
             use_tls=server.implicit_tls,
             start_tls=False if server.implicit_tls else None,  # None: when offered
             tls_context=tls_context,
             timeout=timeout,
         )
 
-    async def open(self) -> None:
+    async def open(self, guard: AddressGuard) -> None:
         try:
-            await self._client.connect()
+            await self._client.connect(sock=await asyncio.wait_for(self._dial(guard), self._timeout))
             await self._greet()
             await self._log_in()
         except _FAILURES as error:
@@ -66,6 +70,14 @@ class SmtpConnection:
 
     def drop(self) -> None:
         self._client.close()
+
+    async def _dial(self, guard: AddressGuard) -> socket.socket:
+        """The very addresses that were checked, so that no later DNS answer can change them."""
+        server = self._server
+        found = await asyncio.get_running_loop().getaddrinfo(server.host, server.port, type=socket.SOCK_STREAM)
+        for *_, address in found if server.guarded else ():
+            guard.check(server.host, str(address[0]), server.port)
+        return await aiohappyeyeballs.start_connection(found)
 
     async def _greet(self) -> None:
         if not self._client.is_ehlo_or_helo_needed:  # starting TLS makes it needed again

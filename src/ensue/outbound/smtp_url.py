@@ -17,6 +17,7 @@ class SmtpServer:
     implicit_tls: bool
     username: str | None = None
     password: str | None = field(default=None, repr=False)
+    guarded: bool = False  # part of its identity, so that it never takes over an unguarded connection
 
     @property
     def address(self) -> str:

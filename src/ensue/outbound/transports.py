@@ -58,10 +58,12 @@ class Http(Protocol):
 
 
 class Smtp(Protocol):
-    async def send(self, url: str, mail: Mail) -> str:
+    """A `guarded` server may not be at an internal address."""
+
+    async def send(self, url: str, mail: Mail, *, guarded: bool) -> str:
         """Give the reply with which the server accepted the mail, or raise a `Fault`."""
 
-    async def check(self, url: str) -> None:
+    async def check(self, url: str, *, guarded: bool) -> None:
         """Connect and log in afresh, sending no mail, or raise a `Fault`."""
 
     async def close(self) -> None: ...

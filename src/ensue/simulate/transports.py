@@ -48,10 +48,10 @@ class ScriptedHttp:
 
 
 class AcceptingSmtp:
-    async def send(self, url: str, mail: Mail) -> str:
+    async def send(self, url: str, mail: Mail, *, guarded: bool) -> str:
         return "250 accepted by the simulator"
 
-    async def check(self, url: str) -> None:
+    async def check(self, url: str, *, guarded: bool) -> None:
         """Every login works."""
 
     async def close(self) -> None:

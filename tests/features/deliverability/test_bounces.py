@@ -2,6 +2,7 @@ import pytest
 
 from ensue.catalog.outcomes import Fault
 from ensue.features.messaging.deliverability.bounces import is_address_fault
+from ensue.outbound.guard import AddressGuard
 from ensue.outbound.smtp import PooledSmtp
 from ensue.outbound.transports import Mail
 from tests.features.deliverability.support import ANA, reported, suppressed
@@ -10,9 +11,9 @@ from tests.support.steps import mail, trigger
 
 
 async def refusal(url):
-    smtp = PooledSmtp()
+    smtp = PooledSmtp(AddressGuard())
     with pytest.raises(Fault) as caught:
-        await smtp.send(url, Mail("hi@example.com", [ANA], b"Subject: hi\r\n\r\nhi\r\n"))
+        await smtp.send(url, Mail("hi@example.com", [ANA], b"Subject: hi\r\n\r\nhi\r\n"), guarded=False)
     await smtp.close()
     return caught.value
 

@@ -55,9 +55,8 @@ def prepare(
 
 
 async def send(engine: Engine, own: OwnMail) -> None:
-    await sending.guard_server(engine.services.settings, own.workspace_id, own.url)
     mail = await asyncio.to_thread(_signed, engine.services, own)
-    await engine.services.transports.smtp.send(own.url, mail)
+    await engine.services.transports.smtp.send(own.url, mail, guarded=sending.is_guarded(own.workspace_id))
 
 
 def _signed(services: Services, own: OwnMail) -> Mail:

@@ -1,7 +1,6 @@
 """One attempt at a mail: add its headers and tracking, sign it, and hand it to the mail server."""
 
 import asyncio
-import socket
 from functools import partial
 from typing import Any
 
@@ -16,11 +15,9 @@ from ensue.engine.engine import Engine
 from ensue.features.audience import suppressions
 from ensue.features.messaging import engagement, messages, preferences, tracking
 from ensue.features.messaging.deliverability import bounces, domains
-from ensue.outbound.guard import AddressGuard
 from ensue.outbound.mime import build_mail
 from ensue.outbound.smtp_url import parse_smtp_url
 from ensue.outbound.transports import Mail
-from ensue.settings import Settings
 from ensue.store.dialect import Conflict, StoreUnavailable
 from ensue.store.transaction import Transaction
 
@@ -35,10 +32,9 @@ async def send(call: Call) -> dict[str, Any]:
     url = call.secrets.get("url") or settings_for(call.services.settings, call.due.workspace_id).smtp_url
     if url is None:
         raise Fault("ENSUE_SMTP_URL is not set for this process", "passing")
-    await guard_server(call.services.settings, call.due.workspace_id, url)
     mail = await asyncio.to_thread(_signed_mail, call)
     try:
-        call.response = await call.services.transports.smtp.send(url, mail)
+        call.response = await call.services.transports.smtp.send(url, mail, guarded=is_guarded(call.due.workspace_id))
     except Fault as fault:
         if fault.kind == "unauthorized" and call.connection is None:
             fault.kind = "passing"  # there is no stored connection to hold on, and the setting can be put right
@@ -50,22 +46,13 @@ async def send(call: Call) -> dict[str, Any]:
 
 async def check(engine: Engine, connection: Connection, settings: dict[str, Any]) -> str:
     server = parse_smtp_url(settings["url"])
-    await guard_server(engine.services.settings, connection.workspace_id, settings["url"])
-    await engine.services.transports.smtp.check(settings["url"])
+    await engine.services.transports.smtp.check(settings["url"], guarded=is_guarded(connection.workspace_id))
     return f"The mail server {server.address}, {'logged in' if server.username else 'with no login'}"
 
 
-async def guard_server(settings: Settings, workspace_id: int, url: str) -> None:
+def is_guarded(workspace_id: int) -> bool:
     """The operator may name a mail server on its own network. Other workspaces may not."""
-    if workspace_id == DEFAULT_WORKSPACE:
-        return
-    server, guard = parse_smtp_url(url), AddressGuard(settings.allow_hosts)
-    try:
-        found = await asyncio.get_running_loop().getaddrinfo(server.host, server.port, type=socket.SOCK_STREAM)
-    except (OSError, UnicodeError):
-        raise Fault(f"The mail server {server.address} could not be reached: its name is unknown", "passing") from None
-    for *_, address in found:
-        guard.check(server.host, str(address[0]), server.port)
+    return workspace_id != DEFAULT_WORKSPACE
 
 
 def _signed_mail(call: Call) -> Mail:

@@ -37,10 +37,10 @@ class SampleHttp(ScriptedHttp):
 
 
 class NoSmtp:
-    async def send(self, url: str, mail: Mail) -> str:
+    async def send(self, url: str, mail: Mail, *, guarded: bool) -> str:
         raise Fault(_UNREACHABLE)
 
-    async def check(self, url: str) -> None:
+    async def check(self, url: str, *, guarded: bool) -> None:
         raise Fault(_UNREACHABLE)
 
     async def close(self) -> None:
