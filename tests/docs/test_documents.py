@@ -1,8 +1,5 @@
 """The YAML in the docs is valid, by the compiler and by the published schema."""
 
-import re
-from pathlib import Path
-
 import pytest
 from jsonschema import Draft202012Validator
 
@@ -11,21 +8,20 @@ from ensue.definition.compiler import compile_document
 from ensue.definition.controls import CONTROLS
 from ensue.definition.schema import json_schema
 from ensue.definition.source import Source, read_source
+from tests.docs.pages import blocks
 from tests.support.steps import trigger
 
-ROOT = Path(__file__).parents[1]
 VALIDATOR = Draft202012Validator(json_schema(CATALOG))
 
 
 def documents():
     """Whole documents, and lists of steps, which get a trigger."""
-    for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))):
-        for number, text in enumerate(re.findall(r"```yaml\n(.*?)```", page.read_text("utf-8"), re.DOTALL)):
-            block = read_source(text).value
-            if isinstance(block, list):
-                yield f"{page.stem}-{number}", {"name": "example", "steps": [trigger(key="begin"), *block]}
-            elif "steps" in block:
-                yield f"{page.stem}-{number}", block
+    for number, (page, text) in enumerate(blocks("yaml")):
+        block = read_source(text).value
+        if isinstance(block, list):
+            yield f"{page.stem}-{number}", {"name": "example", "steps": [trigger(key="begin"), *block]}
+        elif "steps" in block:
+            yield f"{page.stem}-{number}", block
 
 
 DOCUMENTS = dict(documents())
