@@ -69,3 +69,7 @@ async def test_another_secret_key_is_refused_at_start(world):
     with pytest.raises(SettingsError, match="another secret key"):
         await world.restart(secret_key="x" * 40)
     world.engine = build_engine(type(world.settings)(world.settings.home, world.settings.database_url))
+
+
+async def test_a_trailing_slash_does_not_redirect_a_key_to_plain_http(world):
+    assert (await world.http.get("/runs/", headers={"x-forwarded-proto": "https"})).status_code == 404

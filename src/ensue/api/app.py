@@ -46,7 +46,8 @@ from ensue.routing.scope import confine
 
 
 def _bare_app() -> FastAPI:
-    app = FastAPI(title="Ensue", version=version("ensue"), openapi_url=None)
+    # Behind a proxy, a redirect for a trailing slash would send the caller, and its key, to plain HTTP.
+    app = FastAPI(title="Ensue", version=version("ensue"), openapi_url=None, redirect_slashes=False)
     app.include_router(health.routes)
     return app
 
