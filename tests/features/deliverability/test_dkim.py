@@ -59,3 +59,11 @@ async def test_international_addresses_are_signed_and_a_relay_may_replace_the_id
     sign = await in_workspace(world, domains.signer, sender)
     signed = sign(build_mail(sender=sender, to=["josé@example.com"], **parts).content)
     assert verdict(signed) == verdict(signed.replace(b"<a@b>", b"<c@d>")) == "pass"
+
+
+async def test_a_domain_longer_than_a_line_is_signed(world, smtp, nameserver, verdict):
+    domain = f"{'a' * 60}.{'b' * 60}.example"
+    await verified(world, nameserver, domain)
+    await world.apply(trigger(), mail("hello", **{"from": f"hi@{domain}"}))
+    await world.send(email=ANA)
+    assert verdict(smtp.messages[0].content) == "pass"

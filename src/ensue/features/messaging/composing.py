@@ -19,7 +19,7 @@ from ensue.store.transaction import Transaction
 Lookup = Callable[[str], Any]
 
 _TAG = re.compile(r"</?[a-zA-Z][a-zA-Z0-9]*(\s[^<>]*)?/?>")
-_BODY_END = re.compile(r"</body\s*>|\Z", re.IGNORECASE)
+_BODY_END = re.compile(r"</body\s*>", re.IGNORECASE)
 _KEEPING_LINKS = ParserConfig(display_links=True)
 
 
@@ -72,7 +72,8 @@ def compose(inputs: Mapping[str, Any], lookup: Lookup) -> dict[str, Any]:
 
 
 def at_end(markup: str, addition: str) -> str:
-    return _BODY_END.sub(lambda end: addition + end[0], markup, count=1)
+    end = found.start() if (found := _BODY_END.search(markup)) else len(markup)
+    return markup[:end] + addition + markup[end:]
 
 
 def _parts(filled: Mapping[str, Any]) -> dict[str, str | None]:
