@@ -84,9 +84,13 @@ async def call_offered(
     return await result_of(work())
 
 
-def _offered(tx: Transaction, actor: Actor) -> list[OfferedTool]:
+def _offered(tx: Transaction, actor: Actor, like: str | None = None) -> list[OfferedTool]:
+    """With `like`, only those of the automations that could have a tool of that name."""
     live = {row.id: row for row in tx.fetch(Automation, [(actor.workspace_id,)]) if row.is_on}
     active = select(Version.table).filter_by(workspace_id=actor.workspace_id, status="active")
+    if like is not None:
+        ids = [row.id for row in live.values() if like.startswith(PREFIX + _plain(row.name))]
+        active = active.where(Version.table.c.automation_id.in_(ids))
     likely = active.where(Version.table.c.document.contains(f'"{TOOL.name}":'))  # so that few are compiled
     found = []
     for version in tx.select(Version, likely):
@@ -102,8 +106,12 @@ def _offered(tx: Transaction, actor: Actor) -> list[OfferedTool]:
 def _tool_name(automation: str, key: str | None) -> str:
     """Clients take 64 ASCII characters, with a prefix of their own. A name that had to change gets a digest."""
     whole = automation if key is None else f"{automation}/{key}"
-    plain = re.sub(r"[^A-Za-z0-9_-]", "_", whole)[:36]
+    plain = _plain(whole)
     return PREFIX + (plain if plain == whole else f"{plain}_{sha256(whole.encode()).hexdigest()[:8]}")
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[^A-Za-z0-9_-]", "_", name)[:36]
 
 
 def _schema_of(field: Field) -> dict[str, Any]:
@@ -113,8 +121,8 @@ def _schema_of(field: Field) -> dict[str, Any]:
 
 
 def _prepare(tx: Transaction, actor: Actor, name: str, given: dict[str, Any]) -> tuple[OfferedTool, NewEvent]:
-    tools = {tool.name: tool for tool in _offered(tx, actor)}
-    if (tool := tools.get(name)) is None:
+    if (tool := {each.name: each for each in _offered(tx, actor, like=name)}.get(name)) is None:
+        tools = [each.name for each in _offered(tx, actor)]
         raise NotFound(f"There is no tool '{name[:100]}', or its automation is off.{suggest(name[:100], tools)}")
     payload = {each.name: each.default if given.get(each.name) is None else given[each.name] for each in tool.inputs}
     if found := problems((*tool.inputs, _KEY), given | payload, closed=True):

@@ -174,7 +174,7 @@ class Feature:
     duties: tuple[str, ...] = ()  # `await duty(engine)` runs once a minute in each process, and never in a scenario
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Catalog:
     actions: Mapping[str, Action] = field(default_factory=dict)
     events: Mapping[str, Event] = field(default_factory=dict)

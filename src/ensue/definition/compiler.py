@@ -1,6 +1,9 @@
 """From a document to its plan, or to every problem that it has."""
 
 from dataclasses import replace
+from threading import Condition
+
+from cachetools import LRUCache, cached
 
 from ensue.catalog.declarations import Catalog
 from ensue.catalog.fields import Field, describe
@@ -11,22 +14,41 @@ from ensue.definition.order import Order
 from ensue.definition.outline import Outline, read_outline
 from ensue.definition.places import Place
 from ensue.definition.plan import Bulk, Listen, Plan, Trigger
+from ensue.definition.positions import MAX_DOCUMENT_BYTES
 from ensue.definition.problems import InvalidDocument
 from ensue.definition.scopes import Scope, Shape, payload_of
 from ensue.definition.source import Source
 from ensue.definition.subroutines import read_inputs
 from ensue.definition.values import read_listen, read_template
 from ensue.definition.wiring import wire
+from ensue.language.jsoncodec import dumps, loads_stored
 from ensue.language.templates import Template
 
 
 def compile_document(source: Source, catalog: Catalog) -> Plan:
     """Compile a document, or raise `InvalidDocument` with all its problems in the order of their lines."""
+    return _remembered(dumps(source.value), catalog, source)[1]
+
+
+def compile_stored(text: str, catalog: Catalog) -> Plan:
+    """The same for a document that `dumps` wrote."""
+    return _remembered(text, catalog, Source(None))[1]
+
+
+# Saving, turning on and running all ask for one document's plan, some of them on the writer thread.
+@cached(
+    LRUCache(2 * MAX_DOCUMENT_BYTES, getsizeof=lambda entry: entry[0]),
+    key=lambda text, catalog, _: (text, catalog),
+    condition=Condition(),
+)
+def _remembered(text: str, catalog: Catalog, origin: Source) -> tuple[int, Plan]:
+    """The text's length, and its plan. `origin` gives only the file and lines of problems."""
+    source = replace(origin, value=loads_stored(text))
     document = Place(source, [])
     if isinstance(source.value, dict):
         plan = _compile(document, catalog)
         if not document.problems:
-            return plan
+            return len(text), plan
     else:
         found = "is empty" if source.value is None else f"is {describe(source.value)}"
         document.report(f"a document is an object with 'name' and 'steps', and this one {found}")

@@ -30,13 +30,13 @@ def read_template(field: Field, place: Place, scope: Scope) -> Template | None:
     def build(value: Any) -> Template:
         return compile_template(value, escape=field.escape, merge_tags=field.merge_tags)
 
-    # Each text is compiled alone first, so that each of its problems is found, on its own line.
-    parts = [_compile(build, text.value, text, scope, field.name) for text in _texts_with_braces(place)]
-    if any(part is None for part in parts):
-        return None
-    template = (
-        parts[0] if parts and isinstance(place.value, str) else _compile(build, place.value, place, scope, field.name)
-    )
+    problems, known = place.problems, len(place.problems)
+    template = _compile(build, place.value, place, scope, field.name)
+    if of_whole := problems[known:]:  # each text is compiled alone, so that each problem is found, on its own line
+        del problems[known:]
+        for text in _texts_with_braces(place):
+            _compile(build, text.value, text, scope, field.name)
+        problems += of_whole if len(problems) == known else ()
     if template is None:
         return None
     if template.is_constant:

@@ -9,9 +9,8 @@ from sqlalchemy import select
 from ensue.catalog.declarations import Catalog
 from ensue.core.events import NewEvent
 from ensue.core.tables import Workspace
-from ensue.definition.compiler import compile_document
+from ensue.definition.compiler import compile_stored
 from ensue.definition.plan import Plan
-from ensue.definition.source import Source
 from ensue.language.jsoncodec import loads_stored
 from ensue.machine.correlation import Shape
 from ensue.store.tables import Automation, Counter, EventShape, Version
@@ -87,4 +86,4 @@ class Registry:
 
 
 def compile_version(version: Version, catalog: Catalog) -> Plan:
-    return compile_document(Source.of(loads_stored(version.document)), catalog)
+    return compile_stored(version.document, catalog)
