@@ -31,15 +31,17 @@ def plain(value: Any, meter: Meter, depth: int = 0) -> Any:
         if digits > 40:
             meter.spend(digits)
         return value
+    if kind is dict or isinstance(value, Mapping):
+        depth, copy, characters = deeper(depth), {}, 0
+        for key, item in value.items():
+            copy[key] = plain(item, meter, depth)
+            characters += len(str(key))
+        meter.spend(len(copy) + 8 + (characters >> 4))
+        return copy
     if isinstance(value, list | tuple):
         meter.spend(len(value) + 6)
         depth = deeper(depth)
         return [plain(item, meter, depth) for item in value]
-    if isinstance(value, Mapping):
-        depth = deeper(depth)
-        copy = {key: plain(item, meter, depth) for key, item in value.items()}
-        meter.spend(len(copy) + 8 + (sum(len(str(key)) for key in copy) >> 4))
-        return copy
     meter.spend(16)
     return value.to_json() if isinstance(value, Time | Span | Zone) else adopt(value)
 
