@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 import on_ensue
+import yaml
 from doors_stage import DOMAIN, Json, Stage, by_many_senders
-from ruamel.yaml import YAML
 
 EVENTS = "/api/v1/events"
 SENDER = f"billing@{DOMAIN}"
@@ -123,7 +123,7 @@ async def cli_send(stage: Stage, kilobytes: int) -> Job:
 
 async def cli_apply(stage: Stage, steps: int) -> Job:
     file = stage.folder / "document.yaml"
-    YAML().dump(large_document(stage, steps), file)
+    file.write_text(yaml.dump(large_document(stage, steps), Dumper=yaml.CSafeDumper))
     return Job(partial(stage.command, "apply", str(file), "--on"), steps, 0)
 
 

@@ -34,7 +34,7 @@ def test_numbers_are_exact(text):
 
 
 def test_yaml_scalars_and_keys():
-    text = 'a: [true, False, null, ~, "1", !!str 2, "\\ud83d\\ude00"]\n200: |\n  3\nempty:'
+    text = 'a: [true, False, null, ~, "1", !!str 2, "\\U0001F600"]\n200: |\n  3\nempty:'
     assert read_source(text).value == {"a": [True, False, None, None, "1", "2", "😀"], "200": "3\n", "empty": None}
 
 
@@ -92,6 +92,9 @@ def test_a_yaml_file_may_begin_like_json():
         ("a: 1\n<<: 2", 2, "merges"),
         ("a: 1\nb: \x00", 2, "U+0000"),
         ('a: 1\nb: "\\ud800"', 2, "surrogate"),
+        ('a: 1\nb: "\\ud83d\\ude00"', 2, "write the character itself"),
+        ("a: ééééé\nb: \x00\n\n\n\n", 2, "U+0000"),
+        ("a: 1\nb: !%C0%80 x", 2, "not UTF-8"),
         ('a: "\\UFFFFFFFF"', 1, "out of range"),
         ("a: 1\nb: 12e3456", 2, "quote it"),
         ("a: 1\nb: Söhne".encode("cp1252"), 2, "UTF-8"),

@@ -1,6 +1,6 @@
 import pytest
+import yaml
 from playwright.sync_api import expect
-from ruamel.yaml import YAML
 
 from tests.support.app import DESKTOP, check, sign_in
 from tests.support.browser import browser_page
@@ -92,7 +92,7 @@ def test_a_draft_is_compared_backtested_and_activated_and_waiting_runs_move(page
     expect(page.get_by_role("row", name="Revert to version 1").first).to_contain_text("Olga Marsh")
     with page.expect_download() as saved:
         button(page, "Download as YAML").click()
-    assert YAML(typ="safe").load(saved.value.path())["steps"] == [trigger(), delay("nap", "1 day")]
+    assert yaml.safe_load(saved.value.path().read_text())["steps"] == [trigger(), delay("nap", "1 day")]
 
 
 def test_the_dashboard_switches_runs_and_finds(page, server, api):

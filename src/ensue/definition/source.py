@@ -74,6 +74,6 @@ def _read(text: str, file: str) -> tuple[Any, Position]:
         except Unreadable:
             if not file.endswith((".yaml", ".yml")):
                 raise
-    from ensue.definition.yaml_reader import read_yaml  # ruamel is slow to import
+    from ensue.definition.yaml_reader import read_yaml  # PyYAML is slow to import
 
     return read_yaml(text)

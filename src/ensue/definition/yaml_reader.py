@@ -1,13 +1,12 @@
-"""Reads YAML. Values are built from the parser's events, so only JSON's types can come of it."""
+"""Reads YAML. Values are built from libyaml's events, so only JSON's types can come of it."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from ruamel.yaml import YAML, events
-from ruamel.yaml.error import MarkedYAMLError, YAMLError
-from ruamel.yaml.reader import ReaderError
+from yaml import CBaseLoader, MarkedYAMLError, events, parse
+from yaml.reader import ReaderError
 
 from ensue.definition.json_reader import split_refusal
 from ensue.definition.positions import MAX_DOCUMENT_BYTES, QUOTE_REFERENCE, Position, Unreadable, duplicate_key
@@ -134,12 +133,12 @@ def _key(event: Any) -> str:
     if not isinstance(event, events.ScalarEvent):
         raise Unreadable("a key must be text", _line(event))
     _check_tag(event, "str")
-    return _text(event)
+    return str(event.value)
 
 
 def _scalar(event: Any) -> Any:
     _check_tag(event, "str", "int", "float", "bool", "null")
-    text = _text(event)
+    text = event.value
     if event.tag == f"{_STANDARD_TAG}str" or (event.style and not event.tag):
         return text
     if not _NUMBER.fullmatch(text):
@@ -148,16 +147,6 @@ def _scalar(event: Any) -> Any:
         return loads(text)
     except JsonError as error:
         raise Unreadable(f"{split_refusal(error)[0]}; if it is text, quote it", _line(event)) from None
-
-
-def _text(event: Any) -> str:
-    text: str = event.value
-    if text.isascii():
-        return text
-    try:  # the parser leaves the two \u escapes of a surrogate pair apart
-        return text.encode("utf-16", "surrogatepass").decode("utf-16")
-    except UnicodeDecodeError:
-        raise Unreadable("a \\u escape gives only half of a surrogate pair", _line(event)) from None
 
 
 def _check_tag(event: Any, *allowed: str) -> None:
@@ -171,18 +160,17 @@ def _line(event: Any) -> int:
 
 
 def _events(text: str) -> Iterator[Any]:
-    line = 1
+    event = None
     try:
-        for event in YAML(typ="safe", pure=True).parse(text):
-            line = _line(event)
+        for event in parse(text, CBaseLoader):
             yield event
+    except UnicodeDecodeError:
+        raise Unreadable("not valid YAML: a tag's % escapes are not UTF-8", _line(event)) from None
     except MarkedYAMLError as error:
         raise _explain(text, error) from None
     except ReaderError as error:
-        line = text.count("\n", 0, error.position) + 1
+        line = text.encode().count(b"\n", 0, error.position) + 1
         raise Unreadable(f"not valid YAML: the character U+{error.character:04X} is not allowed", line) from None
-    except (YAMLError, ValueError, OverflowError, AssertionError):  # ruamel lets the last three escape
-        raise Unreadable("not valid YAML: an escape or a directive here is out of range", line) from None
 
 
 def _explain(text: str, error: Any) -> Unreadable:
@@ -190,11 +178,15 @@ def _explain(text: str, error: Any) -> Unreadable:
     lines = text.split("\n")
     written = lines[min(mark.line, len(lines) - 1)]
     cause = str(error.problem or error.context)[:200]
-    if "'\\t'" in cause or "\t" in written[: len(written) - len(written.lstrip())]:
+    if cause == "exceeded maximum nesting depth":
+        return Unreadable(_TOO_DEEP, mark.line + 1)
+    if written[mark.column :].startswith("\t") or "\t" in written[: len(written) - len(written.lstrip())]:
         return Unreadable("YAML does not allow a tab here; use spaces", mark.line + 1)
     if "{{" in _QUOTED.sub("", written):
         return Unreadable(QUOTE_REFERENCE, mark.line + 1)
-    if cause == "mapping values are not allowed here":
+    if cause == "found invalid Unicode character escape code":
+        cause = "an escape is out of range or half of a surrogate pair; write the character itself"
+    elif cause == "mapping values are not allowed in this context":
         cause += "; check the indentation, and quote text that has ': ' in it"
     elif error.context and error.context_mark and error.context_mark.line != mark.line:
         cause += f", {error.context} that begins on line {error.context_mark.line + 1}"

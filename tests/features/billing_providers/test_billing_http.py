@@ -4,8 +4,8 @@ import threading
 from pathlib import Path
 
 import pytest
+import yaml
 from jsonschema import Draft202012Validator
-from ruamel.yaml import YAML
 
 from ensue.assembly.features import CATALOG
 from ensue.features.billing.providers import billing_http
@@ -17,7 +17,7 @@ from tests.support.steps import call, step, trigger
 
 ROOT = Path(__file__).parents[3]
 EXAMPLE = runpy.run_path(str(ROOT / "examples/billing_server.py"))
-CONTRACT = YAML(typ="safe").load(ROOT / "docs/billing-contract.openapi.yaml")
+CONTRACT = yaml.safe_load((ROOT / "docs/billing-contract.openapi.yaml").read_text())
 SECRET = new_secret()
 INVOICE = {"id": "inv_1", "accountId": "acc_1", "currency": "USD", "status": "issued", "amount": "120.00"}
 PAYMENT = {"id": "pay_1", "amount": "120.00"}

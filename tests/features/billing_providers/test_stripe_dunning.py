@@ -1,7 +1,7 @@
 from importlib.resources import files
 
 import pytest
-from ruamel.yaml import YAML
+import yaml
 
 from tests.features.billing_providers.support import connect, later, on_sqlite
 
@@ -14,7 +14,7 @@ async def chase(world, stripe, mailserver):
     await world.api("PUT", "/connections/mail", {"kind": "smtp", "settings": {"url": mailserver.url}})
     await world.api("PATCH", "/billing/settings", {"sender": "billing@example.com"})
     await connect(world, stripe)
-    recipe = YAML(typ="safe").load(files("ensue").joinpath("recipes/dunning.yaml").read_text())
+    recipe = yaml.safe_load(files("ensue").joinpath("recipes/dunning.yaml").read_text())
     await world.api("POST", "/automations", recipe, on=True)
     stripe.outcomes["pm_1"] = "insufficient_funds"
     stripe.attempt()
