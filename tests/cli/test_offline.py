@@ -91,4 +91,7 @@ def test_offline_commands_import_no_server_database_or_connector(arguments):
     command = [sys.executable, "-X", "importtime", "-m", "ensue", *arguments]
     imports = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True).stderr
     loaded = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
-    assert "typer" in loaded and not loaded & {"fastapi", "sqlalchemy", "aiohttp", "aiosmtplib", "httpx"}
+    servers = {"ensue.api", "ensue.engine", "ensue.routing", "fastapi", "starlette", "uvicorn", "mcp"}
+    databases = {"ensue.store", "sqlalchemy", "alembic", "sqlite3", "psycopg", "pgqueuer"}
+    connectors = {"ensue.connectors", "aiohttp", "aiosmtplib", "httpx", "httpx2", "anthropic", "dns"}
+    assert "typer" in loaded and not loaded & (servers | databases | connectors)
