@@ -4,8 +4,10 @@ UV := .tools/bin/uv
 BIN := .venv/bin
 NPM := cd web && PATH="$(CURDIR)/$(BIN):$$PATH" npm
 WEB_APP := src/ensue/api/static/index.html
+# Without cached bytecode, every process compiles all its imports again.
+unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run install test faults lint bench docs lock
+.PHONY: run install test faults lint lint-python lint-web wheel-check bench docs lock
 
 run: install
 	$(BIN)/ensue serve
@@ -13,18 +15,25 @@ run: install
 install: $(WEB_APP)
 
 test: install
-	$(BIN)/pytest -q -n auto --maxschedchunk 1
+	$(BIN)/pytest -q -n auto --dist loadfile --no-loadscope-reorder
 
 faults: install
 	$(BIN)/pytest -q -s --full --timeout 1800 tests/faults tests/features/sync
 
-lint: install
+lint: lint-python lint-web
+
+lint-python: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+lint-web: install
 	$(BIN)/ensue openapi > web/openapi.json
 	$(NPM) run --silent lint
+
+wheel-check: install
+	$(BIN)/python -m tests.wheel_check $(UV)
 
 bench: install
 	$(UV) pip install --quiet --python $(BIN)/python --constraints requirements.lock --group bench

@@ -1,6 +1,7 @@
 import gc
 import os
 import sys
+from itertools import groupby
 
 import pytest
 
@@ -36,12 +37,16 @@ def pytest_collection_modifyitems(config, items):
 
 
 def spread_out(items):
-    """Space the slow tests over the first half: none is left to run alone at the end, and few run at once."""
-    slow = [item for item in items if item.get_closest_marker("slow")]
-    order = [item for item in items if not item.get_closest_marker("slow")]
-    for number, item in enumerate(slow):
-        order.insert(number * len(items) // (2 * len(slow)), item)
-    return order
+    """Space the files with slow tests over the first half: none is left to run alone at the end, and few run at once.
+
+    A file stays whole, on one worker, so that the server and the browser that its tests share start once.
+    """
+    files = [list(tests) for _, tests in groupby(items, lambda item: item.path)]
+    slow = [tests for tests in files if any(item.get_closest_marker("slow") for item in tests)]
+    order = [tests for tests in files if tests not in slow]
+    for number, tests in enumerate(slow):
+        order.insert(number * len(files) // (2 * len(slow)), tests)
+    return [item for tests in order for item in tests]
 
 
 def pytest_collection_finish():

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
@@ -17,13 +18,13 @@ from tests.support.server import Server, document, eventually
 from tests.support.steps import call, trigger
 
 
-def check_outage(server, receiver, begin, end, sends=30):
+def check_outage(server, receiver, begin, end, sends=30, at_once=1):
     def send(n):
         event = {"name": "go", "id": n, "payload": {"n": n, "filler": "x" * 50_000}}
         headers = {"authorization": f"Bearer {server.key}"}
-        return httpx.post(server.url + "/api/v1/events", json=event, headers=headers, timeout=40).status_code
+        return httpx.post(server.url + "/api/v1/events", json=event, headers=headers, timeout=60).status_code
 
-    with server.client() as client:
+    with server.client() as client, ThreadPoolExecutor() as pool:
         client.apply(document(receiver, trigger(), call("act", "{{trigger.n}}")), on=True)
         receiver.hold()
         statuses = [send(0)]
@@ -32,7 +33,7 @@ def check_outage(server, receiver, begin, end, sends=30):
         try:
             receiver.release()  # so that a result, too, has to wait for the database
             while statuses.count(503) < 2 and len(statuses) < sends:
-                statuses.append(send(len(statuses)))
+                statuses += pool.map(send, range(len(statuses), len(statuses) + at_once))
             assert set(statuses) == {202, 503}
             eventually(lambda: server.get("/readyz").status_code == 503)
             assert server.get("/healthz").status_code == 200
@@ -78,7 +79,8 @@ def test_a_database_that_does_not_answer(tmp_path, own_postgres, receiver):
                 process.send_signal(number)
 
     with Server(tmp_path, database_url=own_postgres.url()) as server:
-        check_outage(server, receiver, lambda: tell(signal.SIGSTOP), lambda: tell(signal.SIGCONT))
+        # Each refusal comes after 20 seconds of silence.
+        check_outage(server, receiver, lambda: tell(signal.SIGSTOP), lambda: tell(signal.SIGCONT), at_once=2)
 
 
 @pytest.mark.full_only

@@ -1,10 +1,10 @@
 """`ensue demo --serve`, as a `Server`."""
 
 import re
-import subprocess
 from pathlib import Path
 
-from tests.support.server import COMMAND, Server
+from tests.support.forking import Forked
+from tests.support.server import Server
 
 
 class DemoServer(Server):
@@ -12,8 +12,7 @@ class DemoServer(Server):
 
     def launch(self):
         env = self.env | {"TMPDIR": str(self.home)}  # so that a killed demo leaves nothing behind
-        command = [*COMMAND, "demo", "--serve"]
-        self.process = subprocess.Popen(command, env=env, stdout=subprocess.PIPE, stderr=self._log, text=True)
+        self.process = Forked(["demo", "--serve"], env, self._log)
 
     def wait_until_up(self):
         for line in self.process.stdout:

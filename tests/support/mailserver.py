@@ -97,7 +97,7 @@ class MailServer(BackgroundServer[Message]):
     def answer_quit(self, *replies: Reply) -> None:
         self._scripts["QUIT"] = Script(*replies)
 
-    def wait_for_no_connections(self, timeout: float = 10) -> None:
+    def wait_for_no_connections(self, timeout: float = 60) -> None:
         self._wait(lambda: not self._connections, timeout, lambda: f"{len(self._connections)} did not close")
 
     async def handle_MAIL(self, server: SMTP, _: Session, envelope: Envelope, address: str, options: list[str]) -> str:

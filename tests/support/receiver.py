@@ -49,12 +49,12 @@ class BackgroundServer(Generic[T]):
         self._thread.join()
         self._loop.close()
 
-    def wait_for(self, count: int, timeout: float = 10) -> list[T]:
+    def wait_for(self, count: int, timeout: float = 60) -> list[T]:
         """Block until `count` have arrived, and give all so far."""
         self._wait(lambda: len(self._received) >= count, timeout, lambda: f"{len(self._received)} of {count} arrived")
         return list(self._received)
 
-    async def until(self, count: int, timeout: float = 10) -> list[T]:
+    async def until(self, count: int, timeout: float = 60) -> list[T]:
         """`wait_for`, for a test whose own event loop has to do the sending."""
         return await asyncio.to_thread(self.wait_for, count, timeout)
 

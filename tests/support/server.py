@@ -14,6 +14,7 @@ from typer.testing import CliRunner
 
 import ensue
 from ensue.cli.main import app
+from tests.support.forking import Forked
 from tests.support.ports import reserve_port
 from tests.support.steps import RECEIVER
 
@@ -28,8 +29,17 @@ def environment(home, **settings):
     return inherited | {f"ENSUE_{name.upper()}": str(value) for name, value in ours.items() if value}
 
 
-def run_command(env, *arguments, **options):
-    return subprocess.run([*COMMAND, *map(str, arguments)], env=env, capture_output=True, text=True, **options)
+def run_command(env, *arguments, check=False):
+    with tempfile.TemporaryFile("w+") as errors:
+        process = Forked(arguments, env, errors)
+        try:
+            output = process.communicate()
+        finally:
+            process.kill()
+        errors.seek(0)
+        result = subprocess.CompletedProcess(arguments, process.wait(), output, errors.read())
+    assert not check or result.returncode == 0, result.stderr
+    return result
 
 
 def eventually(check, seconds=60):
@@ -79,8 +89,7 @@ class Server:
         self.wait_until_up()
 
     def launch(self):
-        command = [*COMMAND, self.role, "--port", str(self.port)]
-        self.process = subprocess.Popen(command, env=self.env, stdout=subprocess.PIPE, stderr=self._log, text=True)
+        self.process = Forked([self.role, "--port", self.port], self.env, self._log)
 
     def wait_until_up(self):
         self.url, self.port = re.search(r"(http://.*:(\d+))", self.process.stdout.readline()).groups()

@@ -1,6 +1,7 @@
 """A real engine on a real database, driven through the HTTP API on a virtual clock."""
 
 import asyncio
+import copy
 import tempfile
 from contextlib import closing
 from dataclasses import replace
@@ -9,7 +10,7 @@ from pathlib import Path
 
 import httpx
 
-from ensue.api.app import create_app, with_event_shortcut
+from ensue.api.app import create_app, create_worker_app, with_event_shortcut
 from ensue.assembly.engine import build_engine
 from ensue.assembly.features import CATALOG
 from ensue.engine.clock import VirtualClock
@@ -32,6 +33,18 @@ def _migrated_sqlite():
         return Path(folder, "ensue.db").read_bytes()
 
 
+_first_app = []
+
+
+def _app_for(engine):
+    """The routes are the same for every engine, and putting them together takes longer than most tests."""
+    if not _first_app:
+        _first_app.append(create_app(engine))
+    app = copy.copy(_first_app[0])
+    app.state = create_worker_app(engine).state
+    return app
+
+
 class World:
     def __init__(self, home, database_url, receiver):
         file = home / "ensue.db"
@@ -52,7 +65,7 @@ class World:
 
     def _open(self):
         self.engine = build_engine(self.settings, clock=self.clock, catalog=self.catalog, durable=False)
-        self.app = create_app(self.engine)
+        self.app = _app_for(self.engine)
         transport = httpx.ASGITransport(with_event_shortcut(self.app), raise_app_exceptions=False)
         headers = {"authorization": f"Bearer {KEY}"}
         self.http = httpx.AsyncClient(transport=transport, base_url="http://ensue/api/v1", headers=headers)

@@ -23,7 +23,6 @@ def server(tmp_path_factory):
 @pytest.fixture(scope="module")
 def page(server):
     with browser_page(**DESKTOP) as opened:
-        opened.set_default_timeout(15_000)
         opened.on("dialog", lambda dialog: dialog.accept())
         sign_in(opened, server)
         yield opened

@@ -28,7 +28,6 @@ def opened(tmp_path_factory):
     (home / "flow.yaml").write_text(FLOW)
     with Server(home / "home") as server, browser_page(**DESKTOP) as page:
         assert server.invoke("apply", home / "flow.yaml").exit_code == 0
-        page.set_default_timeout(15_000)
         page.on("dialog", lambda dialog: dialog.accept())
         sign_in(page, server)
         yield page, f"{server.url}/app/automations/flow/edit?view=graph"

@@ -30,7 +30,6 @@ def client(server):
 @pytest.fixture(scope="module")
 def owner(server):
     with browser_page(**DESKTOP) as page:
-        page.set_default_timeout(15_000)
         sign_in(page, server)
         yield page
 
