@@ -3,6 +3,7 @@
 When its time comes an errand is leased, and its handler is called as `await handler(engine, errand)`. The handler
 writes through `engine.write`, and in each such transaction first calls `errand.hold` and stops if that says no.
 It ends with `errand.finish`. If the process dies or the handler raises, it is run again when the lease is over.
+`leases.Lease` does the holding for a handler that writes many times.
 """
 
 from dataclasses import dataclass

@@ -1,6 +1,5 @@
 """The errand that polls a CRM's opportunities. Each page commits with its place, so a restart goes on from there."""
 
-import logging
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
@@ -12,26 +11,18 @@ from ensue.core.tables import Connection
 from ensue.engine import errands
 from ensue.engine.engine import Engine
 from ensue.engine.errands import Errand
+from ensue.engine.leases import Lease, backoff
 from ensue.features.crm import snapshots
 from ensue.features.crm.connection_kinds import POLL_EVERY
 from ensue.features.crm.tables import CompanyLink, Creation, CrmPoll, OwnWrite, Snapshot
 from ensue.features.crm.visits import Visit
 from ensue.language.durations import parse_duration
-from ensue.store.dialect import StoreUnavailable
 from ensue.store.transaction import Transaction
-
-log = logging.getLogger(__name__)
 
 # No vendor bounds how late a change may show up, so once a day a round looks back much further than the overlap.
 _SWEEP_EVERY_MS = 86_400_000
 _SWEEP_REACH_MS = 2 * _SWEEP_EVERY_MS
-_FIRST_BACKOFF_MS = 60_000
-_LONGEST_BACKOFF_MS = 3_600_000
 _NEWS_A_COMMIT = 25  # each may cost requests of its own, and a rate limit must not undo them all
-
-
-class _LeaseLost(Exception):
-    pass
 
 
 def arm(tx: Transaction, connection: Connection, is_removed: bool) -> None:
@@ -63,31 +54,22 @@ async def poll(engine: Engine, errand: Errand) -> None:
     if connection is None:
         await engine.write(errand.finish)
         return
-    try:
-        await _Round(Visit(engine.services, engine.write, connection), errand).run()
-    except _LeaseLost:
-        return
+    await _Round(Visit(engine.services, engine.write, connection), Lease(engine, errand)).run()
 
 
 class _Round:
-    def __init__(self, visit: Visit, errand: Errand) -> None:
-        self._visit, self._errand, self._connection = visit, errand, visit.connection
+    def __init__(self, visit: Visit, lease: Lease) -> None:
+        self._visit, self._lease, self._connection = visit, lease, visit.connection
 
     async def run(self) -> None:
-        try:
-            if self._connection.broken:
-                raise Fault(self._connection.broken, "unauthorized")
-            state = await self._commit(_begin)
-            while state.started_at is not None:
-                state = await self._page(state, state.started_at)
-        except Fault as fault:
-            await self._commit(partial(self._fail, fault))
-        except (StoreUnavailable, _LeaseLost):
-            raise
-        except Exception as error:
-            log.exception("a poll failed", extra={"errand": self._errand.key})
-            failure = Fault(f"Ensue failed while polling ({type(error).__name__}); its log has the details")
-            await self._commit(partial(self._fail, failure))
+        await self._lease.carry_out(self._work(), lambda tx, fault: self._change(partial(self._fail, fault), tx))
+
+    async def _work(self) -> None:
+        if self._connection.broken:
+            raise Fault(self._connection.broken, "unauthorized")
+        state = await self._lease.write(partial(self._change, _begin))
+        while state.started_at is not None:
+            state = await self._page(state, state.started_at)
 
     async def _page(self, state: CrmPoll, started_at: int) -> CrmPoll:
         visit, since = self._visit, state.since
@@ -105,7 +87,7 @@ class _Round:
             records = await self._current(news[start : start + _NEWS_A_COMMIT])
             await visit.link_companies(records)
             await self._take(state.tick, records)
-        return await self._commit(partial(self._turn_page, page.following, started_at))
+        return await self._lease.write(partial(self._change, partial(self._turn_page, page.following, started_at)))
 
     async def _current(self, records: list[CrmRecord]) -> list[CrmRecord]:
         crm, asked = self._visit.crm, self._visit.asked
@@ -116,23 +98,13 @@ class _Round:
     async def _take(self, tick: int, records: Sequence[CrmRecord]) -> None:
         if records:
             reading = await self._visit.reading(tick, records)
-            await self._while_leased(partial(snapshots.take, reading=reading))
+            await self._lease.write(partial(snapshots.take, reading=reading))
 
-    async def _commit(self, change: Callable[[Transaction, CrmPoll], None]) -> CrmPoll:
-        def changing(tx: Transaction) -> CrmPoll:
-            state = snapshots.locked_poll(tx, self._connection)
-            change(tx, state)
-            tx.upsert([state])
-            return state
-
-        state: CrmPoll = await self._while_leased(changing)
+    def _change(self, change: Callable[[Transaction, CrmPoll], None], tx: Transaction) -> CrmPoll:
+        state = snapshots.locked_poll(tx, self._connection)
+        change(tx, state)
+        tx.upsert([state])
         return state
-
-    async def _while_leased(self, function: Callable[[Transaction], Any]) -> Any:
-        answer = await self._visit.write(lambda tx: [function(tx)] if self._errand.hold(tx) else [])
-        if not answer:
-            raise _LeaseLost
-        return answer[0]
 
     def _turn_page(self, following: str | None, started_at: int, tx: Transaction, state: CrmPoll) -> None:
         state.position, state.failures, state.error = following, 0, None
@@ -151,14 +123,14 @@ class _Round:
     def _fail(self, fault: Fault, tx: Transaction, state: CrmPoll) -> None:
         if fault.kind == "unauthorized" and not self._connection.broken:
             connections.mark_broken(tx, self._connection, fault.message)
-        backoff = min(_FIRST_BACKOFF_MS << min(state.failures, 16), _LONGEST_BACKOFF_MS)
+        wait = max(backoff(state.failures), fault.retry_after or 0)
         state.failures, state.error = state.failures + 1, fault.message
-        self._finish(tx, state, max(backoff, fault.retry_after or 0))
+        self._finish(tx, state, wait)
 
     def _finish(self, tx: Transaction, state: CrmPoll, at_least: int) -> None:
         every = parse_duration(self._visit.settings.get("every") or POLL_EVERY)
         state.next_at = max(every.after(tx.now, "UTC"), tx.now + at_least)
-        self._errand.finish(tx, state.next_at)
+        self._lease.errand.finish(tx, state.next_at)
 
 
 def _begin(tx: Transaction, state: CrmPoll) -> None:

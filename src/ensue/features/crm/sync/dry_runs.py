@@ -10,8 +10,8 @@ from ensue.catalog.outcomes import Fault
 from ensue.connectors.crm import CrmRecord
 from ensue.engine.engine import Engine
 from ensue.engine.errands import Errand
+from ensue.engine.leases import Lease
 from ensue.features.crm.sync import merging, pairs, purging
-from ensue.features.crm.sync.lease import Lease
 from ensue.features.crm.sync.merging import LEFT, RIGHT, SIDES
 from ensue.features.crm.sync.sides import Progress, Sides, read_progress
 from ensue.features.crm.sync.tables import DryRun, Sighting, Sync

@@ -8,8 +8,8 @@ from functools import partial
 
 from ensue.catalog.outcomes import Fault
 from ensue.connectors.crm import CrmRecord
+from ensue.engine.leases import Lease
 from ensue.features.crm.sync import merging, pairs
-from ensue.features.crm.sync.lease import Lease
 from ensue.features.crm.sync.merging import LEFT, RIGHT, SIDES, Marks, Memory, Merge
 from ensue.features.crm.sync.sides import Sides
 from ensue.features.crm.sync.tables import Conflict, Creation, Pair, Pending, Sync

@@ -11,8 +11,8 @@ from ensue.catalog.outcomes import Fault
 from ensue.connectors.crm import CrmRecord
 from ensue.engine.engine import Engine
 from ensue.engine.errands import Errand
+from ensue.engine.leases import Lease, backoff
 from ensue.features.crm.sync import merging, pairs
-from ensue.features.crm.sync.lease import Lease
 from ensue.features.crm.sync.reconciling import Reconciler, TooSoon
 from ensue.features.crm.sync.sides import Progress, Sides, read_progress
 from ensue.features.crm.sync.tables import Pending, Sync
@@ -23,7 +23,6 @@ from ensue.store.transaction import Transaction
 _CHUNK = 50  # pages or records
 _FAULTS_OF_AN_OUTAGE = 3  # in a row; fewer may be the records' own
 _MINUTE_MS = 60_000
-_LONGEST_PAUSE_MS = 60 * _MINUTE_MS
 _LONGEST_RETRY_MS = 24 * 60 * _MINUTE_MS
 
 
@@ -67,7 +66,7 @@ class _Chunk:
         assert sync is not None  # removing it takes the errand away
         if not self._progress.is_scanning:
             sync.progress = None  # what is pending keeps, and must not hold up the next scan
-        wait = max(_backoff(sync.failures, _LONGEST_PAUSE_MS), fault.retry_after or 0)
+        wait = max(backoff(sync.failures), fault.retry_after or 0)
         sync.failures, sync.error = sync.failures + 1, fault.message
         tx.upsert([sync])
         # No call is made while a connection is broken, so there is nothing to ease off.
@@ -112,7 +111,8 @@ class _Chunk:
         except Fault as fault:
             if fault.kind == "unauthorized":
                 raise
-            pending.due_at = self._lease.engine.services.clock.now() + _backoff(pending.failures, _LONGEST_RETRY_MS)
+            pause = backoff(pending.failures, longest_ms=_LONGEST_RETRY_MS)
+            pending.due_at = self._lease.engine.services.clock.now() + pause
             pending.failures, pending.problem = pending.failures + 1, fault.message
             await self._lease.write(lambda tx: tx.upsert([pending]))
             self._faults = 0 if fault.kind == "permanent" else self._faults + 1
@@ -124,7 +124,3 @@ class _Chunk:
         sync.progress, sync.synced_at, sync.failures, sync.error = None, tx.now, 0, None
         tx.upsert([sync])
         self._lease.errand.finish(tx, parse_duration(sync.every).after(tx.now, "UTC"))
-
-
-def _backoff(failures: int, longest: int) -> int:
-    return min(_MINUTE_MS << min(failures, 16), longest)

@@ -4,7 +4,6 @@ It reads the settings `every`, `id`, `detect` and `max_pages`, and where given `
 """
 
 import asyncio
-import logging
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
@@ -17,21 +16,15 @@ from msgspec.structs import replace
 
 from ensue.catalog.outcomes import Fault
 from ensue.core import connections
-from ensue.core.errors import Refused
 from ensue.core.tables import Connection
 from ensue.engine.engine import Engine
 from ensue.engine.errands import Errand
+from ensue.engine.leases import Lease, backoff
 from ensue.features.inbound.polling import records
 from ensue.features.inbound.tables import Poll
 from ensue.language.durations import parse_duration
 from ensue.language.jsoncodec import dumps, loads_stored
-from ensue.store.dialect import StoreUnavailable
 from ensue.store.transaction import Transaction
-
-log = logging.getLogger(__name__)
-
-_FIRST_BACKOFF_MS = 60_000
-_LONGEST_BACKOFF_MS = 3_600_000
 
 
 class Progress(msgspec.Struct):
@@ -67,7 +60,8 @@ async def poll(engine: Engine, errand: Errand, fetch: Fetch) -> None:
     """`fetch` gives one page, or raises a `Fault`."""
     state = await engine.write(partial(_held, errand))
     if state is not None and state.settings is not None:
-        await _Round(engine, errand, loads_stored(state.settings)).run(state, fetch)
+        current = _Round(engine, errand, loads_stored(state.settings))
+        await Lease(engine, errand).carry_out(current.work(state, fetch), current.fail)
 
 
 def _held(errand: Errand, tx: Transaction) -> Poll | None:
@@ -82,35 +76,23 @@ class _Round:
         self._connection: Connection | None = None
         self._visited: set[bytes] = set()
 
-    async def run(self, state: Poll, fetch: Fetch) -> None:
+    async def work(self, state: Poll, fetch: Fetch) -> None:
         services, cursor = self._engine.services, loads_stored(state.cursor)
         progress: Progress | None
         progress = _decode_progress(state.progress) if state.progress else Progress(services.clock.now(), cursor)
-        try:
-            while progress is not None:
-                await self._find_connection()
-                page = await fetch(Asking(self._engine, self._settings, self._connection, cursor, progress))
-                examine = partial(records.examine, services.keyring, state, self._settings)
-                sightings = await asyncio.to_thread(examine, page.records, progress.pages + 1)
-                progress = await self._engine.write(partial(self._commit_page, progress, page, sightings))
-                if progress is not None:
-                    self._refuse_endless_paging(progress, sightings)
-        except Fault as fault:
-            await self._engine.write(partial(self._commit_fault, fault))
-        except StoreUnavailable:
-            raise
-        except Exception as error:
-            log.exception("a poll failed", extra={"errand": self._errand.key})
-            failure = Fault(f"Ensue failed while polling ({type(error).__name__}); its log has the details")
-            await self._engine.write(partial(self._commit_fault, failure))
+        while progress is not None:
+            await self._find_connection()
+            page = await fetch(Asking(self._engine, self._settings, self._connection, cursor, progress))
+            examine = partial(records.examine, services.keyring, state, self._settings)
+            sightings = await asyncio.to_thread(examine, page.records, progress.pages + 1)
+            progress = await self._engine.write(partial(self._commit_page, progress, page, sightings))
+            if progress is not None:
+                self._refuse_endless_paging(progress, sightings)
 
     async def _find_connection(self) -> None:
         if not (name := self._settings.get("connection")):
             return
-        try:
-            found = await self._engine.read(lambda tx: connections.find(tx, self._errand.workspace_id, name))
-        except Refused as error:
-            raise Fault(str(error)) from None
+        found = await self._engine.read(lambda tx: connections.find(tx, self._errand.workspace_id, name))
         if found.broken:
             self._connection = None
             raise Fault(f"The connection '{name}' is broken ({found.broken}). Save it again to go on.", "unauthorized")
@@ -145,12 +127,12 @@ class _Round:
         self._finish(tx, state, self._interval(tx.now))
         return None
 
-    def _commit_fault(self, fault: Fault, tx: Transaction) -> None:
+    def fail(self, tx: Transaction, fault: Fault) -> None:
         if (state := _held(self._errand, tx)) is None:
             return
-        wait = backoff = min(_FIRST_BACKOFF_MS << min(state.failures, 16), _LONGEST_BACKOFF_MS)
+        wait = backoff(state.failures)
         if fault.kind != "passing":
-            wait, state.progress = max(backoff, self._interval(tx.now)), None  # the page's position may be at fault
+            wait, state.progress = max(wait, self._interval(tx.now)), None  # the page's position may be at fault
         if fault.kind == "unauthorized" and self._settings.get("connection"):
             wait = self._interval(tx.now)  # no call is made until it is mended, so there is nothing to ease off
             if self._connection:

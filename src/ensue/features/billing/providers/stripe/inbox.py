@@ -8,6 +8,7 @@ from sqlalchemy import ColumnElement, func, select
 from ensue.catalog.outcomes import Fault
 from ensue.connectors.stripe.lookups import CHARGE_EVENTS
 from ensue.connectors.stripe.objects import Event
+from ensue.engine.leases import backoff
 from ensue.features.billing.providers.stripe.mapping import SUBSCRIPTION_STATUSES
 from ensue.features.billing.providers.tables import StripeEvent, StripeSync
 from ensue.language.jsoncodec import dumps
@@ -18,7 +19,6 @@ OVERLAP_S = 300
 
 _OUR_KEYS = "ensue_"
 _FIRST_RETRY_MS = 2_000
-_LONGEST_RETRY_MS = 3_600_000
 _INVOICE_NEWS = [f"invoice.{what}" for what in ("created", "finalized", "paid", "voided", "marked_uncollectible")]
 _SUBSCRIPTION_NEWS = [f"customer.subscription.{what}" for what in ("created", "deleted", "paused", "resumed")]
 _CARD_NEWS = [f"payment_method.{what}" for what in ("attached", "updated", "automatically_updated")]
@@ -69,7 +69,7 @@ def conclude(tx: Transaction, events: Sequence[StripeEvent], fault: Fault | None
     for event in events:
         event.is_done, event.error = fault is None, fault.message.replace("\0", "") if fault else None
         if fault and fault.kind != "unauthorized" and fault.status != 429:
-            event.retry_at = tx.now + min(_FIRST_RETRY_MS << 2 * min(event.failures, 8), _LONGEST_RETRY_MS)
+            event.retry_at = tx.now + backoff(2 * event.failures, _FIRST_RETRY_MS)  # fourfold each time
             event.failures += 1
     tx.upsert(events)
 

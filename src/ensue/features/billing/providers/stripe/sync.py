@@ -1,9 +1,7 @@
 """One round of a Stripe connection's errand: go on with the baseline, collect the new events, and act on them."""
 
 import asyncio
-import logging
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from functools import partial
 
 from ensue.catalog.outcomes import Fault
@@ -15,16 +13,14 @@ from ensue.core.errors import Refused
 from ensue.core.tables import Connection
 from ensue.engine.engine import Engine
 from ensue.engine.errands import Errand
+from ensue.engine.leases import Lease, backoff
 from ensue.features.billing.providers.stripe import baseline, inbox
 from ensue.features.billing.providers.stripe.calls import client
 from ensue.features.billing.providers.stripe.mapping import Found
 from ensue.features.billing.providers.stripe.rereading import reread
 from ensue.features.billing.providers.tables import StripeEvent, StripeSync
 from ensue.features.billing.storing import store
-from ensue.store.dialect import StoreUnavailable
 from ensue.store.transaction import Transaction
-
-log = logging.getLogger(__name__)
 
 _EVERY_MS = 60_000
 _HURRIED_MS = 1_000  # a stream of webhooks must not use up the account's rate limit
@@ -33,10 +29,7 @@ _EVENT_MEMORY_S = 30 * 86_400 - 3_600  # Stripe lists 30 days of events
 _EVENTS_AT_ONCE = 8
 
 Reading = tuple[Sequence[StripeEvent], Found | Fault]
-
-
-class _Superseded(Exception):
-    """The connection was saved or removed, or another process has the errand."""
+Change = Callable[[Transaction, StripeSync], object]
 
 
 async def poll(engine: Engine, errand: Errand) -> None:
@@ -60,44 +53,33 @@ def _begin(errand: Errand, tx: Transaction) -> tuple[Connection, StripeSync] | N
 
 class _Round:
     def __init__(self, engine: Engine, errand: Errand, connection: Connection, sync: StripeSync) -> None:
-        self._engine, self._errand, self._connection, self._sync = engine, errand, connection, sync
+        self._lease, self._connection, self._sync = Lease(engine, errand), connection, sync
         self._now = engine.services.clock.now
         self._actor = Actor(connection.workspace_id, f"connection:{connection.name}")
         self._stripe = client(engine.services, connections.settings_of(engine.services.keyring, connection))
 
     async def run(self) -> None:
-        with suppress(_Superseded):
-            await self._commit(partial(self._finish, await self._work()))
+        await self._lease.carry_out(self._work(), lambda tx, fault: self._change(partial(self._finish, fault), tx))
 
-    async def _work(self) -> Fault | None:
-        try:
-            if self._sync.is_key_new:
-                await self._identify()
-            await self._collect()
-            while self._sync.stage:
-                await self._take_baseline_page()
-            while await self._act():
-                pass
-        except Fault as fault:
-            return fault
-        except (StoreUnavailable, _Superseded):
-            raise
-        except Exception as error:
-            log.exception("a Stripe sync failed", extra={"errand": self._errand.key})
-            return Fault(f"Ensue failed while syncing ({type(error).__name__}); its log has the details")
-        return None
+    async def _work(self) -> None:
+        if self._sync.is_key_new:
+            await self._identify()
+        await self._collect()
+        while self._sync.stage:
+            await self._take_baseline_page()
+        while await self._act():
+            pass
+        await self._commit(partial(self._finish, None))
 
-    async def _commit(self, change: Callable[[Transaction, StripeSync], object]) -> None:
-        def write(tx: Transaction) -> StripeSync | None:
-            key = self._sync.workspace_id, self._sync.connection
-            if sync := tx.get(StripeSync, *key) if self._errand.hold(tx) else None:
-                change(tx, sync)
-                tx.upsert([sync])
-            return sync
+    async def _commit(self, change: Change) -> None:
+        self._sync = await self._lease.write(partial(self._change, change))
 
-        if (sync := await self._engine.write(write)) is None:
-            raise _Superseded
-        self._sync = sync
+    def _change(self, change: Change, tx: Transaction) -> StripeSync:
+        sync = tx.get(StripeSync, self._sync.workspace_id, self._sync.connection)
+        assert sync is not None  # removing the connection takes the errand away
+        change(tx, sync)
+        tx.upsert([sync])
+        return sync
 
     async def _identify(self) -> None:
         """A mended key goes on where the old one stopped. One for another account starts afresh."""
@@ -161,7 +143,7 @@ class _Round:
 
     async def _act(self) -> bool:
         """Act on the oldest few events, and say whether there were any."""
-        groups = await self._engine.read(self._oldest)
+        groups = await self._lease.engine.read(self._oldest)
         if not groups:
             return False
         as_of = self._now()
@@ -203,13 +185,13 @@ class _Round:
             sync.polled_at, sync.failures, sync.error = tx.now, 0, None
             sync.next_at = tx.now + (_HURRIED_MS if sync.is_hurried else _EVERY_MS)
         else:
-            soon = min(_FIRST_RETRY_MS << min(sync.failures, 8), _EVERY_MS)
+            soon = backoff(sync.failures, _FIRST_RETRY_MS, _EVERY_MS)
             sync.next_at = tx.now + max(soon if fault.kind == "passing" else _EVERY_MS, fault.retry_after or 0)
             sync.failures, sync.error = sync.failures + 1, fault.message.replace("\0", "")
             if fault.kind == "unauthorized":
                 connections.mark_broken(tx, self._connection, fault.message)
                 sync.next_at = None
-        self._errand.finish(tx, sync.next_at)
+        self._lease.errand.finish(tx, sync.next_at)
 
 
 def _start_baseline(tx: Transaction, sync: StripeSync) -> None:

@@ -1,4 +1,4 @@
-"""Writing on behalf of an errand, for only as long as this process has it."""
+"""Writing on behalf of an errand, for only as long as this process has it, and easing off when it fails."""
 
 import logging
 from collections.abc import Awaitable, Callable
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from ensue.catalog.outcomes import Fault
+from ensue.core.errors import Refused
 from ensue.engine.engine import Engine
 from ensue.engine.errands import Errand
 from ensue.store.dialect import StoreUnavailable
@@ -17,7 +18,7 @@ T = TypeVar("T")
 
 
 class _Lost(Exception):
-    """Another process has the errand, or a person changed the sync."""
+    """Another process has the errand, or it was set anew or cancelled."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +32,8 @@ class Lease:
             raise _Lost
         return answer[0]
 
-    async def carry_out(self, work: Awaitable[None], on_fault: Callable[[Transaction, Fault], None]) -> None:
+    async def carry_out(self, work: Awaitable[None], on_fault: Callable[[Transaction, Fault], object]) -> None:
+        """`work` finishes the errand, or else `on_fault` does. Neither goes on once the lease is lost."""
         try:
             await work
             return
@@ -41,7 +43,14 @@ class Lease:
             raise
         except Fault as raised:
             fault = raised
+        except Refused as refusal:
+            fault = Fault(str(refusal))
         except Exception as error:
-            log.exception("a sync failed", extra={"errand": self.errand.key})
-            fault = Fault(f"Ensue failed while syncing ({type(error).__name__}); its log has the details")
+            log.exception("an errand failed", extra={"errand": self.errand.key})
+            fault = Fault(f"Ensue failed ({type(error).__name__}); its log has the details")
         await self.engine.write(lambda tx: on_fault(tx, fault) if self.errand.hold(tx) else None)
+
+
+def backoff(failures: int, first_ms: int = 60_000, longest_ms: int = 3_600_000) -> int:
+    """The wait doubles with each earlier failure in a row."""
+    return min(first_ms << min(failures, 16), longest_ms)
