@@ -44,6 +44,11 @@ from ensue.routing.caller import Authenticator, Door
 from ensue.routing.router import PREFIX, Router, json_response
 from ensue.routing.scope import confine
 
+_ROUTING = (
+    *(events, automations, moving, runs, connections, records, ledger, admin, why, account, people, joining),
+    *(upcoming, brakes, backtests, catalog, drafts, comments, attention, dashboard, recipes),
+)
+
 
 def _bare_app() -> FastAPI:
     # Behind a proxy, a redirect for a trailing slash would send the caller, and its key, to plain HTTP.
@@ -83,16 +88,8 @@ def _add_routes(app: FastAPI) -> Callable[[], dict[str, Any]]:
     def document() -> dict[str, Any]:
         return with_failures(describe(app, routers))
 
-    routers: list[Router] = list(map(resolve, ROUTERS))  # first, since a record's path would swallow theirs
-    routers += [module.router for module in (events, automations, moving, runs, connections, records, ledger, admin)]
-    routers += [why.router, account.router, people.router, joining.router]
-    routers += [upcoming.router, brakes.router]
-    routers += [backtests.router]
-    routers += [catalog.router, drafts.router]
-    routers += [comments.router]
-    routers += [attention.router]
-    routers += [dashboard.router, recipes.router]
-    routers += [meta, *resend.ROUTERS]
+    features: list[Router] = list(map(resolve, ROUTERS))  # first, since a record's path would swallow theirs
+    routers = [*features, *(module.router for module in _ROUTING), meta, *resend.ROUTERS]
     for router in routers:
         app.include_router(router.routes)
         app.include_router(router.signed)
