@@ -3,8 +3,8 @@ import time
 import pytest
 from standardwebhooks import Webhook
 
-from ensue.outbound.signing import new_secret
 from tests.support.receiver import Answer
+from tests.support.signing import new_secret
 from tests.support.steps import RECEIVER, call, trigger
 
 

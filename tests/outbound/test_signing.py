@@ -4,7 +4,8 @@ from base64 import b64encode
 import pytest
 from standardwebhooks import Webhook, WebhookVerificationError
 
-from ensue.outbound.signing import check_secret, new_secret, sign
+from ensue.outbound.signing import check_secret, sign
+from tests.support.signing import new_secret
 
 
 def secret_of(key):

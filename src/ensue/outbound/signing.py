@@ -1,14 +1,9 @@
 """Standard Webhooks signatures (the symmetric `v1` scheme)."""
 
 import hmac
-import secrets
 from base64 import b64decode, b64encode
 
 _PREFIX = "whsec_"
-
-
-def new_secret() -> str:
-    return _PREFIX + b64encode(secrets.token_bytes(32)).decode()
 
 
 def check_secret(secret: str) -> None:

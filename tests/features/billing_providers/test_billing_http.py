@@ -9,10 +9,10 @@ from jsonschema import Draft202012Validator
 
 from ensue.assembly.features import CATALOG
 from ensue.features.billing.providers import billing_http
-from ensue.outbound.signing import new_secret
 from tests.features.billing_providers.support import RETRY, act, acted, cancel, has, later, on_sqlite, record, start
 from tests.support.background import InBackground
 from tests.support.receiver import Answer
+from tests.support.signing import new_secret
 from tests.support.steps import call, step, trigger
 
 ROOT = Path(__file__).parents[3]

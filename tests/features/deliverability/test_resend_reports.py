@@ -4,8 +4,8 @@ from datetime import UTC, datetime
 import pytest
 from standardwebhooks import Webhook
 
-from ensue.outbound.signing import new_secret
 from tests.features.deliverability.support import ANA, reported, send_mail, suppressed
+from tests.support.signing import new_secret
 
 SECRET = new_secret()
 HARD = {"type": "Permanent", "subType": "General", "message": "No such mailbox"}

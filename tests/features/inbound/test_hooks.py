@@ -6,8 +6,8 @@ from decimal import Decimal
 import pytest
 from standardwebhooks import Webhook
 
-from ensue.outbound.signing import new_secret
 from tests.features.inbound.support import payloads, starts, url_of, visit
+from tests.support.signing import new_secret
 from tests.support.steps import call, delay, trigger
 
 

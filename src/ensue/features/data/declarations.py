@@ -49,7 +49,7 @@ SEND_WEBHOOK = Action(
     "send_webhook",
     "Call a URL with a JSON body, signed as a Standard Webhook. Every attempt carries the same webhook-id.",
     "repeatable",
-    handler="ensue.features.data.webhooks:prepare",
+    handler="ensue.features.data.http:prepare",
     sender="ensue.features.data.webhooks:send",
     parameters=(
         Field("url", required=True, escape="url", check=_check_url),

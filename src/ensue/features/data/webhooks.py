@@ -7,10 +7,7 @@ from typing import Any
 from ensue.core.keyring import Keyring
 from ensue.engine.context import Call
 from ensue.features.data import http
-from ensue.features.data.http import prepare
 from ensue.outbound.signing import sign
-
-__all__ = ["prepare", "send", "workspace_secret"]
 
 
 @lru_cache(maxsize=1024)

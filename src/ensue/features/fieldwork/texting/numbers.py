@@ -33,9 +33,6 @@ def choose(context: Context, name: str | None, location_id: str | None, reached:
         named = connections.find(context.tx, context.workspace_id, name)
         if named.kind != KIND:
             raise Fault(f"the connection '{name}' is not of the kind '{KIND}'")
-        whose = connections.settings_of(context.services.keyring, named).get("location")
-        if context.tx.scope is not None and whose not in (None, *context.tx.scope):
-            raise Fault(f"the connection '{name}' is another location's")
         if not _is_usable(context, connections.settings_of(context.services.keyring, named)):
             raise Fault(f"the connection '{name}' is another location's")
         return named
