@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from ensue.catalog.declarations import Catalog, resolve
 from ensue.catalog.fields import problems
+from ensue.core import links
 from ensue.core.access import Actor
 from ensue.core.errors import Invalid, NotFound
 from ensue.core.identifiers import identifier
@@ -65,6 +66,24 @@ def of_kinds(tx: Transaction, workspace_id: int, kinds: Collection[str]) -> list
 def target(connection: Connection) -> str:
     """What caps the calls that are made through it."""
     return f"connection:{connection.workspace_id}:{connection.name}"
+
+
+def actor_of(connection: Connection) -> Actor:
+    """Who history says made a change that came through it."""
+    return Actor(connection.workspace_id, f"connection:{connection.name}")
+
+
+def token(keyring: Keyring, connection: Connection) -> str:
+    """For the URL that its service calls. A later connection of the same name has another."""
+    return links.sign(keyring, connection.kind, connection.workspace_id, connection.name, connection.created_at)
+
+
+def by_token(tx: Transaction, keyring: Keyring, kind: str, given: str) -> Connection:
+    workspace_id, name, created_at = links.read(keyring, kind, given)
+    found = tx.get(Connection, workspace_id, name)
+    if found is None or (found.kind, found.created_at) != (kind, created_at):
+        raise NotFound("The connection that this URL belonged to has been removed.")
+    return found
 
 
 def listed(tx: Transaction, actor: Actor, paging: Paging) -> Page[Connection]:

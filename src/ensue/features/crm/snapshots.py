@@ -6,8 +6,7 @@ from typing import Any
 
 from ensue.catalog.outcomes import Fault
 from ensue.connectors.crm import Crm, CrmRecord, Stage
-from ensue.core import ledger
-from ensue.core.access import Actor
+from ensue.core import connections, ledger
 from ensue.core.events import NewEvent, emit
 from ensue.core.happenings import Fields
 from ensue.core.tables import Connection, Record
@@ -90,7 +89,7 @@ def take(tx: Transaction, reading: Reading) -> None:
 
 def finish_creation(tx: Transaction, connection: Connection, creation: Creation, record_id: str) -> None:
     """Link our opportunity, and its quote, to the record that was made for them."""
-    actor, links = _actor(connection), loads_stored(creation.links)
+    actor, links = connections.actor_of(connection), loads_stored(creation.links)
     known = opportunities.linked_ids(tx, actor.workspace_id, connection.name, [record_id]).get(record_id)
     own = (
         known
@@ -147,7 +146,7 @@ def _mirror(tx: Transaction, reading: Reading, records: Sequence[CrmRecord]) -> 
         kept = old.get("accountId") if old_company in (None, company) else None
         entry |= {"id": ids[record.id], "integrationID": connection.name, "externalId": record.id, "url": record.url}
         entries.append(entry | {"externalAccountId": company, "accountId": accounts.get(company or "", kept)})
-    ledger.put_many(tx, _actor(connection), "opportunity", entries)
+    ledger.put_many(tx, connections.actor_of(connection), "opportunity", entries)
     return entries
 
 
@@ -157,7 +156,3 @@ def _event(connection: Connection, record: CrmRecord, ours: Fields, changed: Fie
     whole = {**payload, **{n: v for n, v in optional.items() if v}, "stageEntered": entered, "changedFields": changed}
     name = _EVENTS[connection.kind]
     return NewEvent(connection.workspace_id, name, new_id("evt"), whole, account_id=ours["accountId"])
-
-
-def _actor(connection: Connection) -> Actor:
-    return Actor(connection.workspace_id, f"connection:{connection.name}")

@@ -25,9 +25,10 @@ def prepare(context: Context, inputs: Mapping[str, Any]) -> Effect:
         if not urls.is_absolute(url):
             raise Fault("the URL must begin with https:// or http://, unless the step names a connection")
         return Effect(request, f"host:{urls.split(url).netloc.rpartition('@')[2].lower()}")
-    if connections.find(context.tx, context.workspace_id, name).kind != "http":
+    connection = connections.find(context.tx, context.workspace_id, name)
+    if connection.kind != "http":
         raise Fault(f"the connection '{name}' is not of the kind 'http'")
-    return Effect(request, f"connection:{context.workspace_id}:{name}", name)
+    return Effect(request, connections.target(connection), name)
 
 
 def prepare_request(context: Context, inputs: Mapping[str, Any]) -> Effect:

@@ -77,8 +77,7 @@ def validate(tx: Transaction, workspace_id: int, settings: Mapping[str, Any]) ->
 
 
 def url(services: Services, connection: Connection, hook: str) -> str:
-    token = links.sign(services.keyring, KIND, connection.workspace_id, connection.name, connection.created_at)
-    return links.url(services.settings, f"{PATH}{token}/{hook}")
+    return links.url(services.settings, f"{PATH}{connections.token(services.keyring, connection)}/{hook}")
 
 
 def urls(tx: Transaction, actor: Actor, services: Services, name: str) -> WebhookUrls:

@@ -7,10 +7,9 @@ from typing import Any
 from urllib.parse import parse_qsl
 
 from ensue.connectors import twilio
-from ensue.core import connections, ledger, links
+from ensue.core import connections, ledger
 from ensue.core.access import Actor
 from ensue.core.errors import Invalid, NotFound
-from ensue.core.tables import Connection
 from ensue.engine.engine import Engine
 from ensue.engine.services import Services
 from ensue.features.fieldwork.texting import numbers, stops
@@ -52,10 +51,7 @@ class _Report:
 async def receive(engine: Engine, token: str, hook: str, query: str, signature: str, body: bytes) -> str:
     """Gives the TwiML to answer with, once what was reported is committed."""
     services = engine.services
-    workspace_id, name, created_at = links.read(services.keyring, numbers.KIND, token)
-    row = await engine.read(lambda tx: tx.get(Connection, workspace_id, name))
-    if row is None or (row.kind, row.created_at) != (numbers.KIND, created_at):
-        raise NotFound("The connection that this URL belonged to has been removed.")
+    row = await engine.read(lambda tx: connections.by_token(tx, services.keyring, numbers.KIND, token))
     if hook not in _TAKERS:
         raise NotFound(f"This URL must end in one of {', '.join(_TAKERS)}.")
     settings, form = connections.settings_of(services.keyring, row), _pairs(body.decode(errors="replace"))
@@ -64,7 +60,7 @@ async def receive(engine: Engine, token: str, hook: str, query: str, signature: 
         raise Unauthenticated(
             "X-Twilio-Signature does not match. Check the connection's auth_token, and that Twilio calls ENSUE_URL."
         )
-    report = _Report(services, Actor(workspace_id, f"connection {name}"), settings, dict(form), dict(_pairs(query)))
+    report = _Report(services, connections.actor_of(row), settings, dict(form), dict(_pairs(query)))
     await engine.write(lambda tx: _TAKERS[hook](tx, report))
     return twilio.twiml(report.query.get("next"))
 

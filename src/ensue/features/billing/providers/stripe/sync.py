@@ -8,7 +8,6 @@ from ensue.catalog.outcomes import Fault
 from ensue.connectors.stripe.client import OddAnswer, Refusal
 from ensue.connectors.stripe.objects import Event
 from ensue.core import connections
-from ensue.core.access import Actor
 from ensue.core.errors import Refused
 from ensue.core.tables import Connection
 from ensue.engine.engine import Engine
@@ -55,7 +54,7 @@ class _Round:
     def __init__(self, engine: Engine, errand: Errand, connection: Connection, sync: StripeSync) -> None:
         self._lease, self._connection, self._sync = Lease(engine, errand), connection, sync
         self._now = engine.services.clock.now
-        self._actor = Actor(connection.workspace_id, f"connection:{connection.name}")
+        self._actor = connections.actor_of(connection)
         self._stripe = client(engine.services, connections.settings_of(engine.services.keyring, connection))
 
     async def run(self) -> None:

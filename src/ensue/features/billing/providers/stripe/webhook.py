@@ -2,7 +2,6 @@
 
 from ensue.connectors.stripe import signature
 from ensue.core import connections, links
-from ensue.core.errors import NotFound
 from ensue.core.tables import Connection
 from ensue.engine.engine import Engine
 from ensue.engine.services import Services
@@ -14,20 +13,16 @@ PATH = "/stripe/"
 
 
 def url(services: Services, connection: Connection) -> str:
-    token = links.sign(services.keyring, STRIPE.name, connection.workspace_id, connection.name, connection.created_at)
-    return links.url(services.settings, PATH + token)
+    return links.url(services.settings, PATH + connections.token(services.keyring, connection))
 
 
 async def receive(engine: Engine, token: str, header: str, body: bytes) -> None:
     keyring = engine.services.keyring
-    workspace_id, name, created_at = links.read(keyring, STRIPE.name, token)
-    row = await engine.read(lambda tx: tx.get(Connection, workspace_id, name))
-    if row is None or (row.kind, row.created_at) != (STRIPE.name, created_at):
-        raise NotFound("The connection that this URL belonged to has been removed.")
+    row = await engine.read(lambda tx: connections.by_token(tx, keyring, STRIPE.name, token))
     if not (secret := connections.settings_of(keyring, row).get("webhook_secret")):
         raise Unauthenticated("The connection has no webhook_secret, so no request can be verified.")
     try:
         signature.verify(secret, header, body, engine.services.clock.now())
     except ValueError as error:
         raise Unauthenticated(str(error)) from None
-    await engine.write(lambda tx: rounds.hurry(tx, workspace_id, name))
+    await engine.write(lambda tx: rounds.hurry(tx, row.workspace_id, row.name))
