@@ -1,24 +1,14 @@
 """What the assistant adds to the catalog."""
 
-import re
-
 from ensue.catalog.declarations import ConnectionKind, Feature
-from ensue.catalog.fields import Field
-from ensue.features.data.urls import is_absolute
+from ensue.catalog.fields import Field, like
+from ensue.features.data.urls import check_url
 
 DEFAULT_MODEL = "claude-sonnet-5-6"
 DEFAULT_URL = "https://api.anthropic.com"
 
 
-def _check_word(word: str) -> None:
-    if not re.fullmatch(r"[!-~]+", word):
-        raise ValueError("it is one word, with no spaces")
-
-
-def _check_url(url: str) -> None:
-    if not is_absolute(url):
-        raise ValueError("a URL begins with https:// or http://")
-
+_check_word = like("[!-~]+", "one word, with no spaces")
 
 ANTHROPIC = ConnectionKind(
     "anthropic",
@@ -26,7 +16,7 @@ ANTHROPIC = ConnectionKind(
     (
         Field("api_key", description="From the Claude Console.", required=True, check=_check_word),
         Field("model", description=f"{DEFAULT_MODEL} by default.", check=_check_word),
-        Field("base_url", description=f"{DEFAULT_URL} by default.", check=_check_url),
+        Field("base_url", description=f"{DEFAULT_URL} by default.", check=check_url),
     ),
     shown=("model", "base_url"),
     check="ensue.assistant.claude:check",

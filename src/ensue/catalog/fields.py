@@ -86,3 +86,13 @@ def problems(fields: Iterable[Field], values: Mapping[str, Any], *, closed: bool
     if closed:
         found += [f"'{name}' is not a known field.{suggest(name, known)}" for name in values if name not in known]
     return found
+
+
+def like(pattern: str, shape: str) -> Callable[[Any], None]:
+    """A `check` that a whole value fits a pattern, which `shape` puts into words."""
+
+    def check(value: Any) -> None:
+        if not re.fullmatch(pattern, str(value), re.ASCII):
+            raise ValueError(f"it must be {shape}")
+
+    return check

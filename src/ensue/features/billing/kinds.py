@@ -5,6 +5,7 @@ from typing import Any
 from ensue.catalog.declarations import RecordKind, Watcher
 from ensue.catalog.fields import Field, describe, problems
 from ensue.catalog.record_fields import CUSTOMER, PROPERTIES, TAG_IDS, currency, moment
+from ensue.features.data.urls import check_url
 
 INVOICE_STATUSES = (
     *("draft", "upcoming", "pending_approval", "scheduled", "processing"),
@@ -30,11 +31,6 @@ _SIGNER = (
     Field("signedAt"),
     Field("signedAs"),
 )
-
-
-def check_link(url: str) -> None:
-    if not url.startswith(("https://", "http://")):
-        raise ValueError("it must begin with https:// or http://")
 
 
 def check_signers(signers: list[Any]) -> None:
@@ -67,7 +63,7 @@ INVOICE = RecordKind(
         moment("paidDate"),
         moment("voidDate"),
         Field("externalReference"),
-        Field("payUrl", description="Where to pay. Left out, runs read a signed link to Ensue.", check=check_link),
+        Field("payUrl", description="Where to pay. Left out, runs read a signed link to Ensue.", check=check_url),
         moment("nextRetryAt", "When the billing system will itself try to collect again."),
         TAG_IDS,
         *_SOURCE,

@@ -1,25 +1,14 @@
 """The settings of a HubSpot or a Salesforce connection."""
 
-import re
-from collections.abc import Callable
 from typing import Any
 
 from ensue.catalog.declarations import ConnectionKind
-from ensue.catalog.fields import Field
+from ensue.catalog.fields import Field, like
 from ensue.catalog.record_fields import currency
-from ensue.language.durations import parse_duration
+from ensue.features.inbound import checks
 
-
-def matching(pattern: str, example: str) -> Callable[[Any], None]:
-    def check(value: Any) -> None:
-        if not re.fullmatch(pattern, str(value), re.ASCII):
-            raise ValueError(f"it must look like {example}")
-
-    return check
-
-
-_check_url = matching(r"https?://[^\s/?#@]+/?", "https://example.com, with no path")
-_check_name = matching(r"[A-Za-z]\w{0,99}", "a field's API name, such as next_step or NextStep")
+_check_url = like(r"https?://[^\s/?#@]+/?", "like https://example.com, with no path")
+_check_name = like(r"[A-Za-z]\w{0,99}", "a field's API name, such as next_step or NextStep")
 
 
 def check_names(names: Any) -> None:
@@ -27,14 +16,9 @@ def check_names(names: Any) -> None:
         _check_name(name if isinstance(name, str) else "")
 
 
-def _check_interval(every: Any) -> None:
-    if parse_duration(every).after(0, "UTC") < 10_000:
-        raise ValueError("it must be at least 10 seconds")
-
-
 POLL_EVERY = "1 minute"
 _SHARED = (
-    Field("every", "any", "How often opportunities are polled.", default=POLL_EVERY, check=_check_interval),
+    Field("every", "any", "How often opportunities are polled.", default=POLL_EVERY, check=checks.interval),
     Field("fields", "array", "More opportunity fields to watch, by their API names.", check=check_names),
     Field("stages_inbound_only", "boolean", "Only the CRM moves an opportunity to another stage."),
     Field(
@@ -57,9 +41,9 @@ HUBSPOT = _kind(
     "hubspot",
     "A HubSpot account, whose deals are polled and written.",
     Field("token", description="A service key, or a private app's token.", required=True),
-    Field("portal_id", "any", "The account's number, for links to deals.", check=matching(r"\d+", "1234567")),
+    Field("portal_id", "any", "The account's number, for links to deals.", check=like(r"\d+", "like 1234567")),
     Field("base_url", default="https://api.hubapi.com", check=_check_url),
-    Field("api_version", default="2026-09", check=matching(r"\d{4}-\d\d", "2026-09")),
+    Field("api_version", default="2026-09", check=like(r"\d{4}-\d\d", "like 2026-09")),
 )
 SALESFORCE = _kind(
     "salesforce",
@@ -68,5 +52,5 @@ SALESFORCE = _kind(
     Field("client_id", description="Of an External Client App with the client credentials flow.", required=True),
     Field("base_url", description="The org's My Domain URL.", required=True, check=_check_url),
     Field("multi_currency", "boolean", "The org has several currencies, so opportunities have `CurrencyIsoCode`."),
-    Field("api_version", default="66.0", check=matching(r"\d+\.0", '"66.0"')),
+    Field("api_version", default="66.0", check=like(r"\d+\.0", 'like "66.0"')),
 )

@@ -7,21 +7,16 @@ from ensue.catalog.fields import Field
 from ensue.features.data.redaction import hide_headers, hide_url
 from ensue.features.data.script_syntax import check_code
 from ensue.features.data.text_operations import OPERATIONS, compile_pattern
-from ensue.features.data.urls import is_absolute
+from ensue.features.data.urls import check_url
 from ensue.outbound.signing import check_secret
 
 Scope = Literal["automation", "contact", "account", "workspace"]
 SCOPES: tuple[str, ...] = get_args(Scope)
 
 
-def _check_url(url: str) -> None:
-    if not is_absolute(url):
-        raise ValueError("a URL begins with https:// or http://")
-
-
 def _check_url_or_path(url: str) -> None:
     if "://" in url.partition("?")[0]:
-        _check_url(url)
+        check_url(url)
 
 
 def _check_output_names(outputs: dict[str, Any]) -> None:
@@ -52,7 +47,7 @@ SEND_WEBHOOK = Action(
     handler="ensue.features.data.http:prepare",
     sender="ensue.features.data.webhooks:send",
     parameters=(
-        Field("url", required=True, escape="url", check=_check_url),
+        Field("url", required=True, escape="url", check=check_url),
         Field("method", default="POST", choices=("POST", "PUT", "PATCH", "DELETE", "GET")),
         Field("headers", "object", escape="header", check=_check_headers),
         Field("body", "any", "Sent as JSON. Text is sent as it is where `headers` gives a Content-Type."),
@@ -258,11 +253,11 @@ HTTP = ConnectionKind(
     "http",
     "Credentials for an HTTP service. They are sent only to URLs under `base_url`.",
     (
-        Field("base_url", required=True, check=_check_url),
+        Field("base_url", required=True, check=check_url),
         Field("token", description="Sent as a bearer token."),
         Field("username", description="With `password`, for basic authentication."),
         Field("password"),
-        Field("token_url", description="For OAuth 2: where access tokens are fetched.", check=_check_url),
+        Field("token_url", description="For OAuth 2: where access tokens are fetched.", check=check_url),
         Field("client_id"),
         Field("client_secret"),
         Field("client_auth", description="How the client is identified (basic by default).", choices=("basic", "body")),

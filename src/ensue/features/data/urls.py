@@ -19,6 +19,11 @@ def is_absolute(url: str) -> bool:
     return url.lower().startswith(("http://", "https://"))
 
 
+def check_url(url: str) -> None:
+    if not is_absolute(url):
+        raise ValueError("a URL begins with https:// or http://")
+
+
 def under(base_url: str, url: str) -> str:
     """The whole URL, given it or a path below the base. Any other is refused, as credentials go with it."""
     if not is_absolute(url):

@@ -85,9 +85,9 @@ def inputs(declared: dict[str, Any]) -> tuple[Field, ...]:
     return fields
 
 
-def interval(settings: dict[str, Any]) -> None:
-    if milliseconds(settings["every"]) < _SHORTEST_INTERVAL_MS:
-        raise ValueError("'every' must be at least 10 seconds")
+def interval(every: Any) -> None:
+    if milliseconds(every) < _SHORTEST_INTERVAL_MS:
+        raise ValueError("it must be at least 10 seconds")
 
 
 def paging(given: dict[str, Any]) -> None:

@@ -97,7 +97,7 @@ POLL = TriggerKind(
         Field("url", required=True, check=checks.http_url),
         Field("connection", description="An `http` connection, for its credentials.", connection="http"),
         Field("headers", "object", check=checks.headers),
-        Field("every", "duration", "At least 10 seconds.", default="15 minutes"),
+        Field("every", "duration", "At least 10 seconds.", default="15 minutes", check=checks.interval),
         Field("items", description="The path of the records. Left out, the answer is the list.", check=checks.dot_path),
         Field("id", description="The path of a record's id.", default="id", check=checks.dot_path),
         Field("detect", description="`changed` takes new records too.", default="new", choices=("new", "changed")),
@@ -106,7 +106,6 @@ POLL = TriggerKind(
         Field("max_pages", "integer", "A poll with more pages is stopped.", default=1000, minimum=1, maximum=10_000),
         Field("cursor", "object", "`{parameter, from_record, from_response, start}`.", check=checks.cursor),
     ),
-    check=checks.interval,
     arm="ensue.features.inbound.polling.json_api:arm",
 )
 

@@ -2,15 +2,14 @@
 
 from ensue.catalog.declarations import ConnectionKind, Feature
 from ensue.catalog.fields import Field
-from ensue.features.data.urls import is_absolute
+from ensue.features.data.urls import check_url
 from ensue.outbound.signing import check_secret
 
 _HERE = "ensue.features.billing.providers"
 
 
 def _check_base_url(url: str) -> None:
-    if not is_absolute(url):
-        raise ValueError("a URL begins with https:// or http://")
+    check_url(url)
     if any(mark in url for mark in "?#@"):
         raise ValueError("it is shown, and paths are added to it, so it can have no credentials, query or fragment")
 

@@ -17,7 +17,7 @@ from ensue.features.crm.sync import pairs, purging
 from ensue.features.crm.sync.merging import LEFT, RIGHT, SIDES
 from ensue.features.crm.sync.sides import Progress
 from ensue.features.crm.sync.tables import DryRun, Pair, Pending, Sync
-from ensue.language.durations import parse_duration
+from ensue.features.inbound import checks
 from ensue.language.errors import suggest
 from ensue.language.jsoncodec import dumps
 from ensue.store.ids import new_id
@@ -28,7 +28,6 @@ _USUAL_FIELDS = {  # the email first
     "salesforce": ("Email", "FirstName", "LastName", "Phone"),
 }
 _MAX_FIELDS = 100
-_SHORTEST_INTERVAL_MS = 10_000
 
 
 class SyncRequest(Struct, forbid_unknown_fields=True):
@@ -194,7 +193,6 @@ def _mapping(kinds: list[str], given: Mapping[str, str] | None) -> list[tuple[st
 
 def _check_interval(every: str) -> None:
     try:
-        if parse_duration(every).after(0, "UTC") < _SHORTEST_INTERVAL_MS:
-            raise ValueError("it must be at least 10 seconds")
+        checks.interval(every)
     except ValueError as error:
         raise Invalid(f"'every' is not valid: {error}") from None

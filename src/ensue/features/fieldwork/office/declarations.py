@@ -5,7 +5,7 @@ from typing import Any
 from ensue.catalog.declarations import EVEN_IF_SETTLED, Action, Feature, RecordKind
 from ensue.catalog.fields import Field, describe
 from ensue.catalog.record_fields import CUSTOMER, PROPERTIES, moment
-from ensue.features.billing.kinds import check_link
+from ensue.features.data.urls import check_url
 from ensue.features.messaging.declarations import SEND_EMAIL, check_mailbox
 
 _HERE = "ensue.features.fieldwork.office"
@@ -36,7 +36,7 @@ KINDS = (
         "review_request",
         "What a link of `request_review` opens. The review that answers it has the same id.",
         (
-            Field("url", description="The business's public review page.", check=check_link),
+            Field("url", description="The business's public review page.", check=check_url),
             moment("expiresAt", required=True),
             *_ORIGIN,
         ),
@@ -137,7 +137,7 @@ ACTIONS = (
         "once",
         f"{_HERE}.review_requests:prepare",
         parameters=(
-            Field("url", description="Your public review page, offered after every rating.", check=check_link),
+            Field("url", description="Your public review page, offered after every rating.", check=check_url),
             Field(
                 "channel",
                 description="Left out, a text where the contact has a phone, or else an email.",

@@ -1,8 +1,5 @@
 """What texting adds to the catalog."""
 
-import re
-from collections.abc import Callable
-
 from ensue.catalog.declarations import (
     EVEN_IF_SETTLED,
     Action,
@@ -13,20 +10,12 @@ from ensue.catalog.declarations import (
     RecordKind,
     Watcher,
 )
-from ensue.catalog.fields import Field
+from ensue.catalog.fields import Field, like
 from ensue.catalog.record_fields import PROPERTIES, moment
 from ensue.features.messaging.windows import parse_window
 
 _HERE = "ensue.features.fieldwork.texting"
 MAX_CHARACTERS = 1600
-
-
-def _like(pattern: str, shape: str) -> Callable[[str], None]:
-    def check(text: str) -> None:
-        if not re.fullmatch(pattern, text):
-            raise ValueError(f"it must be {shape}")
-
-    return check
 
 
 SEND_SMS = Action(
@@ -63,19 +52,19 @@ TWILIO = ConnectionKind(
     "twilio",
     "A Twilio number or messaging service.",
     (
-        Field("account_sid", required=True, check=_like(r"AC[0-9A-Za-z]+", "the account's SID, which begins with AC")),
-        Field("auth_token", description="It also verifies webhooks.", required=True, check=_like("[!-~]+", "one word")),
+        Field("account_sid", required=True, check=like(r"AC[0-9A-Za-z]+", "the account's SID, which begins with AC")),
+        Field("auth_token", description="It also verifies webhooks.", required=True, check=like("[!-~]+", "one word")),
         Field(
             "from",
             description="Your number, short code or sender name.",
-            check=_like(r"\+[0-9]{7,15}|[0-9]{5,6}|[A-Za-z][A-Za-z0-9 ]{0,10}", "a sender such as +14155550100"),
+            check=like(r"\+[0-9]{7,15}|[0-9]{5,6}|[A-Za-z][A-Za-z0-9 ]{0,10}", "a sender such as +14155550100"),
         ),
-        Field("messaging_service_sid", check=_like(r"MG[0-9A-Za-z]+", "a SID that begins with MG")),
-        Field("location", description="The location whose number it is.", check=_like(r"[^\0]+", "a location's id")),
+        Field("messaging_service_sid", check=like(r"MG[0-9A-Za-z]+", "a SID that begins with MG")),
+        Field("location", description="The location whose number it is.", check=like(r"[^\0]+", "a location's id")),
         Field(
             "base_url",
             description="https://api.twilio.com by default.",
-            check=_like(r"https?://\S+", "a URL that begins with https:// or http://"),
+            check=like(r"https?://\S+", "a URL that begins with https:// or http://"),
         ),
     ),
     shown=("account_sid", "from", "messaging_service_sid", "location", "base_url"),
