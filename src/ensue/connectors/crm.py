@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Awaitable, Callable, Collection, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, TypeVar
 
@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from ensue.catalog.outcomes import Fault
 from ensue.language.instants import parse_instant
-from ensue.language.jsoncodec import JsonError, loads
+from ensue.language.jsoncodec import JsonError, dumps, loads
 from ensue.outbound.transports import Http, HttpRequest, HttpResponse, raise_for_status
 
 T = TypeVar("T")
@@ -121,6 +121,9 @@ class Crm(ABC):
     async def _by_key(self, kind: ObjectType, field: str, key: str) -> str | None: ...
 
     @abstractmethod
+    async def _call(self, method: str, path: str, body: Any = None) -> Any: ...
+
+    @abstractmethod
     def _fault(self, response: HttpResponse, body: Any, general: Fault) -> Fault:
         """What a refusal means, given what its status alone would mean."""
 
@@ -173,6 +176,13 @@ class Crm(ABC):
             if (position := page.following) is None:
                 return None
 
+    async def _send_json(self, method: str, url: str, token: str | None, body: Any) -> Any:
+        headers = {"authorization": f"Bearer {token}", "content-type": "application/json"}
+        return await self._exchange(HttpRequest(method, url, headers, None if body is None else dumps(body).encode()))
+
+    async def _fetch(self, path: str, shape: type[T]) -> T:
+        return self._read(await self._call("GET", path), shape)
+
     async def _exchange(self, request: HttpRequest) -> Any:
         request.max_bytes = _MAX_ANSWER_BYTES
         response = await self._http.request(request)
@@ -210,6 +220,16 @@ class Crm(ABC):
         if has_more and (not records or position in {record.id for record in records}):
             raise self._odd("its paging does not move on")
         return Changes(records, records[-1].id if has_more else None)
+
+
+async def unless_refused(asking: Awaitable[T], *statuses: int) -> T | None:
+    """None where the CRM refuses for good with one of these statuses."""
+    try:
+        return await asking
+    except Fault as fault:
+        if fault.kind == "permanent" and fault.status in statuses:
+            return None
+        raise
 
 
 def check_field_name(name: Any) -> None:

@@ -17,10 +17,10 @@ from ensue.connectors.crm import (
     Stage,
     Vocabulary,
     field_names,
+    unless_refused,
 )
-from ensue.language.jsoncodec import dumps
 from ensue.language.values import to_text
-from ensue.outbound.transports import Http, HttpRequest, HttpResponse
+from ensue.outbound.transports import Http, HttpResponse
 
 _OBJECTS = {"opportunity": "deals", "company": "companies", "contact": "contacts"}
 _TYPE_IDS = {"opportunity": "0-3", "company": "0-2", "contact": "0-1"}
@@ -142,7 +142,7 @@ class HubSpot(Crm):
         await self._call("PATCH", f"{self._path(kind)}/{self.full_id(record_id)}", {"properties": _as_text(values)})
 
     async def stages(self) -> list[Stage]:
-        found = self._read(await self._call("GET", f"/crm/pipelines/{self._version}/deals"), _Pipelines)
+        found = await self._fetch(f"/crm/pipelines/{self._version}/deals", _Pipelines)
         return [
             Stage(stage.id, stage.label, pipeline.id)
             for pipeline in sorted(found.results, key=lambda pipeline: pipeline.id != "default")
@@ -150,13 +150,9 @@ class HubSpot(Crm):
         ]
 
     async def owner_name(self, owner_id: str) -> str | None:
-        try:
-            owner = self._read(await self._call("GET", f"/crm/owners/{self._version}/{self.full_id(owner_id)}"), _Owner)
-        except Fault as fault:
-            if fault.status in (403, 404):  # reading owners takes a scope of its own
-                return None
-            raise
-        return " ".join(filter(None, (owner.first_name, owner.last_name))) or owner.email
+        path = f"/crm/owners/{self._version}/{self.full_id(owner_id)}"
+        owner = await unless_refused(self._fetch(path, _Owner), 403, 404)  # reading owners takes a scope of its own
+        return (" ".join(filter(None, (owner.first_name, owner.last_name))) or owner.email) if owner else None
 
     async def _insert(self, kind: ObjectType, values: Mapping[str, Any], company_id: str | None) -> str:
         body: dict[str, Any] = {"properties": _as_text(values)}
@@ -170,13 +166,8 @@ class HubSpot(Crm):
         return found.id if found else None
 
     async def _lookup(self, kind: ObjectType, name: str, query: Mapping[str, str]) -> _Object | None:
-        try:
-            body = await self._call("GET", f"{self._path(kind)}/{quote(name, safe='')}?{urlencode(query)}")
-        except Fault as fault:
-            if fault.status == 404:
-                return None
-            raise
-        return self._read(body, _Object)
+        path = f"{self._path(kind)}/{quote(name, safe='')}?{urlencode(query)}"
+        return await unless_refused(self._fetch(path, _Object), 404)
 
     async def _search(self, kind: ObjectType, filters: list[dict[str, str]], fields: Collection[str]) -> _Found:
         search = {
@@ -188,9 +179,7 @@ class HubSpot(Crm):
         return self._read(await self._call("POST", f"{self._path(kind)}/search", search), _Found)
 
     async def _call(self, method: str, path: str, body: Any = None) -> Any:
-        headers = {"authorization": f"Bearer {self._token}", "content-type": "application/json"}
-        content = None if body is None else dumps(body).encode()
-        return await self._exchange(HttpRequest(method, self._base + path, headers, content))
+        return await self._send_json(method, self._base + path, self._token, body)
 
     def _path(self, kind: ObjectType) -> str:
         return f"/crm/objects/{self._version}/{_OBJECTS[kind]}"

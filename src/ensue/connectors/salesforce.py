@@ -20,9 +20,9 @@ from ensue.connectors.crm import (
     Vocabulary,
     bare_domain,
     field_names,
+    unless_refused,
 )
 from ensue.language.instants import format_instant
-from ensue.language.jsoncodec import dumps
 from ensue.outbound.transports import Http, HttpRequest, HttpResponse
 
 _OBJECTS = {"opportunity": "Opportunity", "company": "Account", "contact": "Contact"}
@@ -158,15 +158,10 @@ class Salesforce(Crm):
         return self._page(records, not rows.done or len(records) >= PAGE_SIZE, position)
 
     async def _query(self, soql: str) -> _Rows:
-        return self._read(await self._call("GET", f"/query?q={quote(soql, safe='')}"), _Rows)
+        return await self._fetch(f"/query?q={quote(soql, safe='')}", _Rows)
 
     async def _row(self, path: str) -> dict[str, Any] | None:
-        try:
-            return self._read(await self._call("GET", path), dict[str, Any])
-        except Fault as fault:
-            if fault.status == 404:
-                return None
-            raise
+        return await unless_refused(self._fetch(path, dict[str, Any]), 404)
 
     async def _call(self, method: str, path: str, body: Any = None) -> Any:
         if self._session.token:
@@ -182,9 +177,7 @@ class Salesforce(Crm):
         session = self._session
         if session.token not in self._secrets:
             self._secrets.append(session.token)
-        headers = {"authorization": f"Bearer {session.token}", "content-type": "application/json"}
-        content = None if body is None else dumps(body).encode()
-        return await self._exchange(HttpRequest(method, session.instance_url + self._root + path, headers, content))
+        return await self._send_json(method, session.instance_url + self._root + path, session.token, body)
 
     async def _sign_in(self) -> None:
         form = {"grant_type": "client_credentials", **{n: self._settings[n] for n in ("client_id", "client_secret")}}

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from ensue.catalog.outcomes import Fault, FaultKind
-from ensue.language.jsoncodec import JsonError, dumps, loads
-from ensue.outbound.transports import Http, HttpRequest, HttpResponse, Unanswered, raise_for_status
+from ensue.language.jsoncodec import dumps
+from ensue.outbound.transports import Http, HttpRequest, HttpResponse, Unanswered, json_object, raise_for_status
 
 BASE_URL = "https://slack.com/api"
 
@@ -73,11 +73,8 @@ def _read(response: HttpResponse, now: int) -> dict[str, Any]:
     if status >= 500 and status != 503:  # only 503 says that the request was not taken
         raise Fault(f"Slack answered {status}", "unknown", status=status)
     raise_for_status(response, now)
-    try:
-        answer = loads(response.body)
-    except JsonError:
-        answer = None
-    if not isinstance(answer, dict) or not isinstance(answer.get("ok"), bool):
+    answer = json_object(response)
+    if not isinstance(answer.get("ok"), bool):
         raise Fault(f"The server answered {status}, but not as Slack does; check the connection's base_url", "unknown")
     if answer["ok"]:
         return answer

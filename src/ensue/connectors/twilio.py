@@ -3,14 +3,12 @@
 import base64
 import hmac
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from typing import Any
 from urllib.parse import urlencode, urlsplit
 from xml.sax.saxutils import escape
 
 from ensue.catalog.outcomes import Fault
-from ensue.language.jsoncodec import JsonError, loads
-from ensue.outbound.transports import Http, HttpRequest, HttpResponse, Unanswered, raise_for_status
+from ensue.outbound.transports import Http, HttpRequest, Unanswered, json_object, raise_for_status
 
 BASE_URL = "https://api.twilio.com"
 OPTED_OUT = 21610
@@ -56,7 +54,7 @@ class Twilio:
             response = await self._http.request(HttpRequest(method, _url(self._settings, path), headers, body))
         except Unanswered as fault:
             raise Fault(fault.message, "unknown") from None
-        answer, status = _object(response), response.status
+        answer, status = json_object(response), response.status
         if status >= 500 or status == 408:
             raise Fault(f"Twilio answered {status}", "unknown", status=status)
         try:
@@ -104,13 +102,6 @@ def twiml(next_url: str | None) -> str:
 
 def _url(settings: Mapping[str, Any], path: str) -> str:
     return f"{(settings.get('base_url') or BASE_URL).rstrip('/')}/2010-04-01/Accounts/{settings['account_sid']}{path}"
-
-
-def _object(response: HttpResponse) -> dict[str, Any]:
-    with suppress(JsonError):
-        if isinstance(answer := loads(response.body), dict):
-            return answer
-    return {}
 
 
 def _line(value: Any) -> str:

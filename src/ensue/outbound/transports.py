@@ -1,15 +1,17 @@
 """What the engine needs from the network. It imports no client library, so stand-ins load quickly."""
 
 from collections.abc import AsyncGenerator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC
 from email.utils import parsedate_to_datetime
 from http import HTTPStatus
-from typing import Protocol
+from typing import Any, Protocol
 
 from msgspec import Struct
 
 from ensue.catalog.outcomes import Fault
+from ensue.language.jsoncodec import JsonError, loads
 
 MAX_BODY_BYTES = 256 * 1024
 MAX_RETRY_AFTER_MS = 24 * 60 * 60 * 1000
@@ -79,6 +81,14 @@ class Transports:
             await self.http.close()
         finally:
             await self.smtp.close()
+
+
+def json_object(response: HttpResponse) -> dict[str, Any]:
+    """Empty where the body is anything else."""
+    with suppress(JsonError):
+        if isinstance(answer := loads(response.body), dict):
+            return answer
+    return {}
 
 
 def raise_for_status(response: HttpResponse, now_ms: int) -> None:

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, Self, TypeVar
 
 from ensue.catalog.outcomes import Fault
-from ensue.connectors.crm import CrmRecord, Stage, bare_domain
+from ensue.connectors.crm import CrmRecord, Stage, bare_domain, unless_refused
 from ensue.core import connections
 from ensue.core.errors import Refused
 from ensue.core.tables import Connection
@@ -19,6 +19,8 @@ from ensue.store.transaction import Transaction
 
 T = TypeVar("T")
 Write = Callable[[Callable[[Transaction], Any]], Awaitable[Any]]
+
+_FORBIDDEN = 403  # a connection that may not read companies still serves for opportunities
 
 
 class Visit:
@@ -87,7 +89,7 @@ class Visit:
         linked = await self.read(lambda tx: companies.accounts_of(tx, self.connection, wanted))
         field, domains = self.crm.words.domain, {}
         for company_id in sorted(wanted - linked.keys()):
-            company = await _unless_forbidden(self.crm.get("company", company_id, [field]))
+            company = await unless_refused(self.crm.get("company", company_id, [field]), _FORBIDDEN)
             if company and (domain := bare_domain(company.fields[field])):
                 domains[domain] = company_id
         accounts = await self.read(lambda tx: companies.sole_accounts(tx, self.workspace_id, domains))
@@ -100,7 +102,7 @@ class Visit:
         if linked := await self.read(lambda tx: companies.company_of(tx, self.connection, account_id)):
             return linked, False
         domain = await self.read(lambda tx: companies.domain_of(tx, self.workspace_id, account_id))
-        found = await _unless_forbidden(self.crm.companies_at(domain)) if domain else None
+        found = await unless_refused(self.crm.companies_at(domain), _FORBIDDEN) if domain else None
         if not domain or not found:
             return None, False
         sole = await self.read(lambda tx: companies.sole_accounts(tx, self.workspace_id, [domain]))
@@ -109,13 +111,3 @@ class Visit:
 
     async def _link(self, account_id: str, company_id: str) -> bool:
         return await self.write(lambda tx: companies.link(tx, self.connection, account_id, company_id))
-
-
-async def _unless_forbidden(asking: Awaitable[T]) -> T | None:
-    """A connection that may not read companies still serves for opportunities."""
-    try:
-        return await asking
-    except Fault as fault:
-        if fault.kind == "permanent" and fault.status == 403:
-            return None
-        raise

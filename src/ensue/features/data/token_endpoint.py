@@ -10,8 +10,7 @@ from msgspec import Struct
 
 from ensue.catalog.outcomes import Fault
 from ensue.engine.services import Services
-from ensue.language.jsoncodec import JsonError, loads
-from ensue.outbound.transports import HttpRequest, HttpResponse, raise_for_status
+from ensue.outbound.transports import HttpRequest, json_object, raise_for_status
 from ensue.store.ids import new_id
 
 TIMEOUT_S = 20
@@ -37,7 +36,7 @@ async def request_tokens(services: Services, settings: Mapping[str, Any], refres
     except Fault as fault:
         # Never `Unanswered`: the call that needs the token has not been made.
         raise Fault(f"No OAuth token: {fault.message}", fault.kind, retry_after=fault.retry_after) from None
-    answer = _read(response)
+    answer = json_object(response)
     access_token, rotated = answer.get("access_token"), answer.get("refresh_token")
     if not 200 <= response.status < 300 or not isinstance(access_token, str) or not access_token:
         # Only the error's code is quoted, as its description may repeat a secret.
@@ -66,14 +65,6 @@ def _request(settings: Mapping[str, Any], refresh_token: str | None) -> HttpRequ
         form |= {"client_id": client_id, "client_secret": client_secret}
     body = urlencode({name: value for name, value in form.items() if value}).encode()
     return HttpRequest("POST", settings["token_url"], headers, body, TIMEOUT_S)
-
-
-def _read(response: HttpResponse) -> dict[str, Any]:
-    try:
-        answer = loads(response.body)
-    except JsonError:
-        return {}
-    return answer if isinstance(answer, dict) else {}
 
 
 def _renew_at(asked_at: int, expires_in: Any) -> int | None:
