@@ -4,6 +4,8 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
+from ensue.connectors.charges import Obstacle
+
 
 class Checked(Struct):
     name: str
@@ -21,7 +23,7 @@ class Paid(Struct):
     status: Literal["succeeded", "failed", "pending", "skipped"]
     invoice: dict[str, Any]
     payment: dict[str, Any] | None = None
-    reason: Literal["invoice_settled", "provider_retry_planned", "do_not_retry", "payment_pending"] | None = None
+    reason: Obstacle | None = None
 
     def __post_init__(self) -> None:
         if self.status == "skipped" and self.reason is None:

@@ -5,25 +5,13 @@ from typing import Annotated, Any, Generic, Literal, TypeVar
 
 from msgspec import UNSET, Meta, Struct, UnsetType, field
 
+from ensue.connectors.charges import FINAL_DECLINES
+
 T = TypeVar("T")
 
 Id = Annotated[str, Meta(pattern=r"\A[^\x00-\x1f\x7f]{1,200}\Z")]
 Seconds = Annotated[int, Meta(ge=0, le=253_402_300_799)]
 Currency = Annotated[str, Meta(pattern=r"\A[a-zA-Z]{3}\Z")]
-
-_NEEDS_ANOTHER_METHOD = frozenset(
-    {
-        "authentication_required",
-        "highest_risk_level",
-        "incorrect_number",
-        "lost_card",
-        "pickup_card",
-        "revocation_of_all_authorizations",
-        "revocation_of_authorization",
-        "stolen_card",
-        "transaction_not_allowed",
-    }
-)
 
 
 class Named(Struct):
@@ -158,8 +146,8 @@ class Charge(Named):
     @property
     def forbids_retry(self) -> bool:
         advice = self.outcome and self.outcome.advice_code
-        codes = {self.decline_code, self.failure_code}
-        return self.status == "failed" and (advice == "do_not_try_again" or bool(codes & _NEEDS_ANOTHER_METHOD))
+        codes = advice, self.decline_code, self.failure_code
+        return self.status == "failed" and any(code in FINAL_DECLINES for code in codes)
 
 
 class Recurring(Struct):
@@ -216,6 +204,10 @@ class Subscription(Named):
         """Items can have periods of different lengths. The customer is bound until the last of them ends."""
         ends = [item.current_period_end for item in self.items.data if item.current_period_end]
         return max(ends, default=self.current_period_end)
+
+    @property
+    def planned_end(self) -> int | None:
+        return self.cancel_at or (self.period_end if self.cancel_at_period_end else None)
 
     @property
     def has_ended(self) -> bool:

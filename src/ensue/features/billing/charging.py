@@ -11,13 +11,12 @@ from ensue.core.happenings import Fields
 from ensue.core.identifiers import identifier
 from ensue.engine.context import Call, Context
 from ensue.features.billing import charge_log, payments, storing, systems
-from ensue.features.billing.providers.contract import Charged, ChargeOrder
+from ensue.features.billing.providers.contract import KEY_PREFIX, Charged, ChargeOrder
 from ensue.features.billing.tables import Charge
 from ensue.language.instants import parse_local_time
 from ensue.language.jsoncodec import dumps, loads_stored
 from ensue.store.transaction import Transaction
 
-KEY_PREFIX = "ensue_"
 _FAILURE = Field("accountId", required=True), Field("amount", "decimal", required=True), currency(required=True)
 _CHARGEABLE = ("issued", "overdue", "processing", "paid", "void", "canceled")  # the last three are then skipped
 

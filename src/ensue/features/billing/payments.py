@@ -3,15 +3,10 @@
 from collections.abc import Iterator
 from datetime import date
 
+from ensue.connectors.charges import FINAL_DECLINES
 from ensue.core import ledger
 from ensue.core.happenings import Deadline, Fields, Happening, Surroundings, present
 from ensue.store.transaction import Transaction
-
-# Card networks forbid retrying these, or no retry could succeed.
-FINAL_DECLINES = (
-    *("incorrect_number", "lost_card", "pickup_card", "stolen_card", "authentication_required", "highest_risk_level"),
-    *("revocation_of_authorization", "revocation_of_all_authorizations", "transaction_not_allowed", "do_not_try_again"),
-)
 
 
 def changes(around: Surroundings, before: Fields | None, payment: Fields) -> Iterator[Happening]:

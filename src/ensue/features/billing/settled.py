@@ -10,7 +10,7 @@ from ensue.core import ledger
 from ensue.core.tables import Record, Revision
 from ensue.engine.context import Context
 from ensue.features.billing import charge_log, invoices, lookups
-from ensue.features.billing.charging import KEY_PREFIX
+from ensue.features.billing.providers.contract import KEY_PREFIX
 from ensue.language.instants import parse_local_time
 from ensue.language.jsoncodec import dumps, loads_stored
 from ensue.store.tables import StoredEvent

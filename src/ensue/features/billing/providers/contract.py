@@ -9,8 +9,11 @@ from typing import Any, Literal, Protocol
 
 from msgspec import Struct
 
+from ensue.connectors.charges import Obstacle
 from ensue.engine.context import Call
 from ensue.engine.services import Services
+
+KEY_PREFIX = "ensue_"  # of a charge's key, by which a billing system's events show that Ensue asked for it
 
 # By kind of record: the fields of each, with its `id`, as `ledger.put_many` takes them.
 Records = dict[str, list[dict[str, Any]]]
@@ -33,7 +36,7 @@ class Charged(Struct):
     payment_id: str | None = None
     payment_method_id: str | None = None
     failure_reason: str | None = None
-    reason: Literal["invoice_settled", "provider_retry_planned", "do_not_retry", "payment_pending"] | None = None
+    reason: Obstacle | None = None
 
 
 class CancelOrder(Struct):

@@ -5,11 +5,11 @@ from ensue.core import people
 from ensue.core.happenings import Fields, present
 from ensue.core.identifiers import email_address
 from ensue.engine.context import Context
+from ensue.features.billing.notices import tallies
 from ensue.features.fieldwork.office import mailing, origin
 from ensue.outbound.mailboxes import parse_mailbox
 
 _USUAL_ROLES = ("owner", "manager")
-_TALLIES = {"success": "sent", "error": "failed", "skipped": "skipped", "outcome_unknown": "unknown"}
 
 
 def notify(context: Context, inputs: Fields) -> Batch:
@@ -19,7 +19,9 @@ def notify(context: Context, inputs: Fields) -> Batch:
     found = given + [address for _, address in people.staff(context.tx, context.workspace_id, location_id, roles)]
     customer = origin.customer(context)
     if addresses := [each for each in dict.fromkeys(found) if customer is None or each != customer.handle]:
-        return Batch("to", addresses, present(inputs, "subject", "body", "from", "even_if_settled"), tallies=_TALLIES)
+        return Batch(
+            "to", addresses, present(inputs, "subject", "body", "from", "even_if_settled"), tallies=tallies("")
+        )
     if found:
         raise Fault("there is nobody to notify: the only address is the customer's own")
     where = f"the location '{location_id}'" if location_id else "the whole workspace"

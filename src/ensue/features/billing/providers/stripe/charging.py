@@ -1,9 +1,9 @@
 """One intended charge of a Stripe invoice, however often it is attempted."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 from ensue.catalog.outcomes import Fault
+from ensue.connectors.charges import Obstacle
 from ensue.connectors.stripe import lookups
 from ensue.connectors.stripe.client import OddAnswer, Refusal, Stripe, path
 from ensue.connectors.stripe.objects import Charge, Invoice
@@ -11,8 +11,6 @@ from ensue.engine.context import Call
 from ensue.features.billing.providers.contract import Charged, ChargeOrder
 from ensue.features.billing.providers.stripe.calls import calling
 from ensue.features.billing.providers.stripe.mapping import Found, failure_reason
-
-Obstacle = Literal["invoice_settled", "provider_retry_planned", "do_not_retry", "payment_pending"]
 
 _KEY_MEMORY_MS = 23 * 3_600_000  # Stripe may forget a key after 24 hours
 _CLOCK_SKEW_S = 300

@@ -9,6 +9,7 @@ from ensue.catalog.outcomes import Fault
 from ensue.connectors.stripe.lookups import CHARGE_EVENTS
 from ensue.connectors.stripe.objects import Event
 from ensue.engine.leases import backoff
+from ensue.features.billing.providers.contract import KEY_PREFIX
 from ensue.features.billing.providers.stripe.mapping import SUBSCRIPTION_STATUSES
 from ensue.features.billing.providers.tables import StripeEvent, StripeSync
 from ensue.language.jsoncodec import dumps
@@ -17,7 +18,6 @@ from ensue.store.transaction import Transaction
 # An event can show in the list some time after its `created`, so each poll looks back this far.
 OVERLAP_S = 300
 
-_OUR_KEYS = "ensue_"
 _FIRST_RETRY_MS = 2_000
 _INVOICE_NEWS = [f"invoice.{what}" for what in ("created", "finalized", "paid", "voided", "marked_uncollectible")]
 _SUBSCRIPTION_NEWS = [f"customer.subscription.{what}" for what in ("created", "deleted", "paused", "resumed")]
@@ -104,7 +104,7 @@ def _object_id(topic: str, event: Event) -> str:
 
 def _facts(topic: str, event: Event) -> dict[str, Any]:
     subject = event.data.object
-    is_ours = (event.idempotency_key or "").startswith(_OUR_KEYS)
+    is_ours = (event.idempotency_key or "").startswith(KEY_PREFIX)
     match topic:
         case "charge":
             return {"is_ours": is_ours}

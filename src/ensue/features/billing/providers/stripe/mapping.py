@@ -146,7 +146,7 @@ class Found:
             return
         plan, yearly = terms.longest_period(subscription), terms.yearly_value(subscription)
         unit, length = (plan.interval, plan.interval_count) if plan else (None, None)
-        cancel_at = subscription.cancel_at or (subscription.period_end if subscription.cancel_at_period_end else None)
+        cancel_at = subscription.planned_end
         why = subscription.cancellation_details
         nicknames = (item.price.nickname for item in subscription.items.data)
         self._add(

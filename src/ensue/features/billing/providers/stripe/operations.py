@@ -67,7 +67,7 @@ def _end(subscription: Subscription, order: CancelOrder, now: int) -> int | None
 
 def _ends_by(subscription: Subscription, end: int | None) -> bool:
     """An earlier cancellation is never put off."""
-    planned = subscription.cancel_at or (subscription.period_end if subscription.cancel_at_period_end else None)
+    planned = subscription.planned_end
     return subscription.has_ended or (end is not None and planned is not None and planned <= end)
 
 
