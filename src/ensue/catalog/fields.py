@@ -61,10 +61,11 @@ class Field:
             return f"must be at least {self.minimum:,}, not {value}"
         if self.maximum is not None and Decimal(value) > self.maximum:
             return f"must be at most {self.maximum:,}, not {value}"
-        check = parse_duration if self.type == "duration" else self.check
         try:
-            if check:
-                check(value)
+            if self.type == "duration":
+                parse_duration(value)
+            if self.check:
+                self.check(value)
         except ValueError as error:
             return f"is not valid: {error}"
         return None
