@@ -2,7 +2,8 @@
 
 A kind has `complete(around, fields, changes)`, which fills in what follows from the fields and from the time, and
 `view(around, fields)`, which adds what is worked out on reading. A watcher has `changes(around, before, after)`, which
-gives `Happening`s, and `deadlines(around, fields)`, which gives `Deadline`s.
+gives `Happening`s, and `deadlines(around, fields)`, which gives `Deadline`s. While a record is being completed,
+its `id` is in `changes` only.
 """
 
 from collections.abc import Callable, Iterable, Mapping

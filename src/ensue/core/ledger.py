@@ -127,7 +127,8 @@ def _next_version(around: Surroundings, kind: RecordKind, entry: record_fields.E
             parties.identify(around, kind, fields, entry.changes)
         record_fields.require(kind, fields)
         if kind.complete:
-            resolve(kind.complete)(around, fields, {n: v for n, v in entry.changes.items() if n not in untouched})
+            changes = {name: value for name, value in entry.changes.items() if name not in untouched}
+            resolve(kind.complete)(around, fields, changes | {"id": entry.id})
     except (Invalid, NotFound) as error:
         raise Invalid(f"The {kind.name} '{entry.id}' is not valid: {error}") from None
     if around.tx.scope is not None and not old and not around.location(fields) and _has_location(kind):

@@ -55,6 +55,18 @@ async def test_a_renewal_is_signed_by_each_signer_and_activated(world):
     assert [each["status"] for each in changes[1:]] == ["draft", "sent", "accepted", "active"]
 
 
+async def test_a_signature_does_not_carry_over_to_another_price(world):
+    await customer(world)
+    quote_id = (await quote(world, send=True, signers=["ap@example.com", "boss@example.com"]))["quoteId"]
+    first, second = map(link_in, await inbox(world))
+    await answer(world, first)
+    await put(world, "quote", quote_id, amount=1200, tagIds=["big"])
+    assert "You have signed" in (await visit(world, first)).text
+    await put(world, "quote", quote_id, **await get(world, "quote", quote_id) | {"amount": 9000})
+    assert "Others are yet to sign" in (await answer(world, second)).text
+    assert "Everyone has signed" in (await answer(world, first)).text
+
+
 async def test_why_a_quote_is_not_made(world):
     await customer(world)
     assert (await quote(world, accountId="stranger"))["reason"] == "no_active_subscription"

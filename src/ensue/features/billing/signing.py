@@ -11,6 +11,8 @@ from ensue.store.transaction import Transaction
 
 OPEN = ("draft", "sent")
 _SUBSCRIPTION_STATUSES = {"signed": "accepted", "void": "withdrawn"}  # the others have the same name
+_SIGNATURE = ("signedAt", "signedAs")
+_AGREED = ("amount", "currency", "terms")
 
 
 def complete(around: Surroundings, quote: Fields, changes: Fields) -> None:
@@ -20,6 +22,8 @@ def complete(around: Surroundings, quote: Fields, changes: Fields) -> None:
         quote["signers"] = list({signer["email"]: signer for signer in signers}.values())
     if quote["status"] not in OPEN:
         return
+    if "signers" not in changes and _has_new_terms(around, changes["id"], quote):
+        quote["signers"] = [{n: v for n, v in each.items() if n not in _SIGNATURE} for each in quote["signers"]]
     if quote.get("signers") and not waiting_for(quote):
         quote |= {"status": "signed", "signedAt": format_instant(around.now)}
     elif (expiry := around.instant(quote, "expiresAt")) is not None and expiry <= around.now:
@@ -61,6 +65,14 @@ def answer(tx: Transaction, actor: Actor, quote_id: str, email: str, name: str |
     signature = {"signedAt": format_instant(tx.now), "signedAs": name}
     signers = [signer | signature if signer["email"] == email else signer for signer in quote["signers"]]
     ledger.put(tx, actor, "quote", quote_id, {"signers": signers} if name else {"status": "rejected"}, tx.now)
+
+
+def _has_new_terms(around: Surroundings, quote_id: str, quote: Fields) -> bool:
+    """Whether what somebody has already signed is being changed."""
+    if not any(signer.get("signedAt") for signer in quote.get("signers", ())):
+        return False
+    before = ledger.stored(around.tx, around.actor.workspace_id, "quote", quote_id)
+    return before is not None and any(before.get(name) != quote.get(name) for name in _AGREED)
 
 
 def _move_subscription(tx: Transaction, actor: Actor, quote: Fields) -> None:
