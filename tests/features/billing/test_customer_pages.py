@@ -26,6 +26,15 @@ async def test_the_portal_shows_one_account_until_its_link_expires(world):
     assert ["has expired" in (await visit(world, each)).text for each in (path, pay)] == [True, True]
 
 
+async def test_an_invoice_that_is_paid_in_full_is_not_shown_as_overdue(world):
+    path = await mailed(world, "share_customer_portal_link")
+    await put(world, "invoice", "inv", dueDate="2020-01-01")
+    assert "Overdue" in (await visit(world, path)).text
+    await put(world, "invoice", "inv", amountPaid=50)
+    page = (await visit(world, path)).text
+    assert "Nothing to pay" in page and "Overdue" not in page
+
+
 async def test_the_details_form_updates_the_account_and_completes_one_session(world):
     path = await mailed(world, "send_billing_info_request")
     assert 'value="ap@example.com"' in (await visit(world, path)).text

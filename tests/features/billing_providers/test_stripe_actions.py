@@ -1,6 +1,7 @@
 import pytest
 
 from ensue.features.billing.providers import stripe as provider
+from tests.features.billing.support import inbox, invoice, link_in, put, visit
 from tests.features.billing_providers.support import (
     RETRY,
     act,
@@ -15,9 +16,9 @@ from tests.features.billing_providers.support import (
     record,
     start,
 )
-from tests.support.fake_stripe import API_KEY, DAY, error
+from tests.support.fake_stripe import API_KEY, DAY, FakeStripe, error
 from tests.support.receiver import DROP, Answer
-from tests.support.steps import call, trigger
+from tests.support.steps import call, step, trigger
 
 PAY = "POST /v1/invoices/in_1/pay"
 
@@ -237,3 +238,17 @@ async def test_the_payment_page_is_a_portal_session(world, stripe):
 
     assert await page("cus_1") == "https://portal.example.com/cus_1"
     assert await page("cus_unknown") is None
+
+
+@on_sqlite
+async def test_the_payment_page_is_asked_of_the_system_that_has_the_customers_invoices(world, stripe):
+    await connect(world, stripe)
+    await world.advance("1 second")
+    with FakeStripe(world.clock) as second:
+        second.add_customer("cus_9", card=None)
+        await world.api("PUT", "/connections/second", {"kind": "stripe", "settings": second.settings})
+        await put(world, "invoice", "in_9", **invoice(accountId="cus_9", connection="second"))
+        await world.apply(trigger(), step("send", "share_customer_portal_link", {"accountId": "cus_9"}))
+        await world.send()
+        answer = await visit(world, link_in((await inbox(world))[0]) + "/payment-method")
+    assert answer.headers.get("location") == "https://portal.example.com/cus_9"

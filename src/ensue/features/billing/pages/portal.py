@@ -21,6 +21,7 @@ from ensue.routing.pages import PRIVATE, notice, page
 from ensue.store.transaction import Transaction
 
 _INVOICES_SHOWN = 50
+_LIVE_IN_A_SYSTEM = ("payment_method", "subscription", "invoice", "payment")
 _STATES = {"issued": "Open", "overdue": "Overdue", "processing": "Payment under way", "paid": "Paid"}
 
 
@@ -84,9 +85,10 @@ def _portal(services: Services, workspace_id: int, expires: int, account_id: str
 
 def _invoice(around: Surroundings, invoice: Fields) -> Fields:
     is_owed = invoice["status"] in invoices.OWED and not invoices.is_settled(invoice)
+    status = "covered" if invoice["status"] in invoices.OWED and not is_owed else invoice["status"]
     return {
         "number": invoice["number"] or invoice["id"],
-        "state": _STATES.get(invoice["status"], "Nothing to pay"),
+        "state": _STATES.get(status, "Nothing to pay"),
         "is_owed": is_owed,
         "amount": amount_text(invoice["amountDue" if is_owed else "amount"], invoice["currency"]),
         "due": day_text(around, invoice, "dueDate"),
@@ -101,7 +103,8 @@ def _subscription(around: Surroundings, subscription: Fields) -> Fields:
 
 
 def _live_connection(workspace_id: int, account_id: str, tx: Transaction) -> Connection | None:
-    theirs = (ledger.of_account(tx, workspace_id, kind, account_id) for kind in ("payment_method", "subscription"))
+    """In any other system than the customer's own, their id may be somebody else's."""
+    theirs = (ledger.of_account(tx, workspace_id, kind, account_id) for kind in _LIVE_IN_A_SYSTEM)
     record = next((each for records in theirs for each in records if each["connection"]), None)
     try:
         connection = systems.connection_of(tx, workspace_id, record)
