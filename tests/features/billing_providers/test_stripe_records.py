@@ -78,10 +78,12 @@ async def test_a_monthly_plan_has_a_term_only_once_it_is_set_to_end(world, strip
 
 @on_sqlite
 async def test_customers_and_their_cards(world, stripe):
-    stripe.add_customer("cus_2", card=None, email="someone@gmail.com")
+    stripe.add_customer("cus_2", card=None, email="someone@comcast.net")
+    stripe.add_customer("cus_3", card=None, email="ap@mail.birch.example.com")
     await connect(world, stripe)
     has(await world.api("GET", "/accounts/cus_1"), domain="acme.example.com")
     assert not (await world.api("GET", "/accounts/cus_2")).get("domain")
+    assert (await world.api("GET", "/accounts/cus_3")).get("domain") == "mail.birch.example.com"
     await world.api("PUT", "/accounts/cus_1", {"domain": "acme.example"})
     stripe.emit("payment_method.attached", stripe.add_card("pm_2", month=3, year=2027))
     stripe.change("customers", "cus_1", "customer.updated", invoice_settings={"default_payment_method": "pm_2"})

@@ -119,6 +119,22 @@ async def test_a_company_is_created_only_where_there_is_none(world, crm):
 
 
 @each_vendor
+async def test_updating_a_company_writes_no_guess_over_its_name_or_domain(world, crm):
+    await world.api("PUT", "/accounts/cus_1", {"billing_email": "books@accountants.example.com"})
+    company = crm.company("acme.com")
+    await crm.connect()
+    await world.api("PUT", "/connections/crm/crm/accounts/cus_1", {"company_id": company})
+
+    async def update():
+        done = await crm.do("create_crm_record", objectType="company", accountId="cus_1", updateExisting=True)
+        return done["updated"], *(crm.fake.fields("company", company)[crm.words[name]] for name in ("title", "site"))
+
+    assert await update() == (False, "Acme", "acme.com")
+    await world.api("PUT", "/accounts/cus_1", {"name": "Acme Ltd", "domain": "acme.org"})
+    assert await update() == (True, "Acme Ltd", "acme.org")
+
+
+@each_vendor
 async def test_an_update_writes_only_what_differs(crm):
     deal = crm.deal(amount=1)
     await crm.connect(currency="USD")

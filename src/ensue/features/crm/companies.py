@@ -1,6 +1,5 @@
 """Which account is which of a CRM's companies: by a stored link, else by a domain that only one of each has."""
 
-import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 
@@ -8,19 +7,13 @@ from sqlalchemy import ColumnElement, or_, select
 
 from ensue.connectors.crm import bare_domain
 from ensue.core import records, subjects
+from ensue.core.employers import company_domain
 from ensue.core.tables import Connection, Record
 from ensue.features.crm.tables import CompanyLink
 from ensue.store.transaction import Transaction
 
 _TERMS_A_QUERY = 100
 _BY_COMPANY = ("workspace_id", "connection", "company_id")
-# An address at one of these says nothing of an employer.
-_FREEMAIL = re.compile(
-    r"(126|163|btinternet|fastmail|hey|icloud|mac|mail|me|msn|naver|protonmail|qq|tuta|tutanota|ymail|zoho)\.com"
-    r"|(att|comcast|sbcglobal|verizon)\.net|(pm|proton)\.me|(free|orange)\.fr|(t-online|web)\.de"
-    r"|libero\.it|mail\.ru|seznam\.cz|wp\.pl"
-    r"|(aol|gmail|gmx|googlemail|hotmail|live|outlook|yahoo|yandex)(\.\w{2,3}){1,2}"
-)
 
 
 def company_of(tx: Transaction, connection: Connection, account_id: str) -> str | None:
@@ -39,13 +32,16 @@ def link(tx: Transaction, connection: Connection, account_id: str, company_id: s
     return company_of(tx, connection, account_id) == company_id
 
 
-def domain_of(tx: Transaction, workspace_id: int, account_id: str) -> str | None:
+def own_domain(tx: Transaction, workspace_id: int, account_id: str) -> str | None:
     account = tx.get(Record, workspace_id, "account", account_id)
-    if account and (own := bare_domain(records.fields_of(account).get("domain"))):
+    return bare_domain(records.fields_of(account).get("domain")) if account else None
+
+
+def domain_of(tx: Transaction, workspace_id: int, account_id: str) -> str | None:
+    if own := own_domain(tx, workspace_id, account_id):
         return own
     contact = subjects.billing_contact(tx, workspace_id, account_id)
-    _, at, domain = ((contact.handle if contact else None) or "").rpartition("@")
-    return domain if at and not _FREEMAIL.fullmatch(domain) else None
+    return company_domain(contact.handle or "") if contact else None
 
 
 def sole_accounts(tx: Transaction, workspace_id: int, domains: Collection[str]) -> dict[str, str]:

@@ -47,7 +47,7 @@ def prepare(context: Context, inputs: Mapping[str, Any]) -> Effect | Fields:
         return opportunities.effect(found.connection, recordID=found.record_id, **request)
     own, quote = found.opportunity or {}, found.quote or {}
     account_id, kind = _account_id(context, inputs, quote or own), quote.get("kind") or own.get("kind")
-    title = " ".join(filter(None, (_account_name(context, account_id), kind if kind != "new" else None)))
+    title = " ".join(filter(None, (_account_name(context, account_id) or account_id, kind if kind != "new" else None)))
     if not (name := request["name"] or own.get("name") or title):
         raise Fault("an opportunity needs a 'name', or a 'quoteId', 'opportunityId' or 'accountId' to take one from")
     closes = request["closeDate"] or own.get("closeDate") or format_instant(context.tx.now + _CLOSES_IN_MS)
@@ -74,7 +74,10 @@ def _prepare_company(context: Context, inputs: Mapping[str, Any]) -> Effect | Fi
         return _outputs(linked, None, reason="already_created")
     request = {"objectType": "company", "accountId": account_id, "updateExisting": inputs.get("updateExisting")}
     request |= {"name": inputs.get("name") or _account_name(context, account_id), "fields": inputs.get("fields")}
-    return opportunities.effect(connection, domain=companies.domain_of(tx, context.workspace_id, account_id), **request)
+    request |= {"domain": companies.own_domain(tx, context.workspace_id, account_id)}
+    return opportunities.effect(
+        connection, likelyDomain=companies.domain_of(tx, context.workspace_id, account_id), **request
+    )
 
 
 async def send(call: Call) -> Fields:
@@ -102,19 +105,24 @@ async def send(call: Call) -> Fields:
 async def _send_company(visit: Visit, call: Call) -> Fields:
     request, words = call.effect.request, visit.crm.words
     account_id = request["accountId"]
-    values = {words.company_name: request["name"]} | ({words.domain: request["domain"]} if "domain" in request else {})
-    values |= request.get("fields", {})
+    names = {"name": words.company_name, "domain": words.domain}
+    known = {theirs: request[ours] for ours, theirs in names.items() if ours in request} | request.get("fields", {})
     earlier = await visit.read(lambda tx: tx.get(Creation, *_key(visit, "company", account_id)))
     if earlier is None or earlier.step != call.key or earlier.tried_at is None:
         linked, is_ambiguous = await visit.company_for(account_id)
         if is_ambiguous:
-            raise Fault(f"several accounts or companies have the domain {request.get('domain')}; link the right two")
-        if linked and request.get("updateExisting"):
-            await visit.crm.update("company", linked, values)
+            raise Fault(
+                f"several accounts or companies have the domain {request.get('likelyDomain')}; link the right two"
+            )
+        if linked and request.get("updateExisting") and known:
+            await visit.crm.update("company", linked, known)
             return _outputs(linked, None, is_updated=True)
         if linked:
             return _outputs(linked, None, reason="already_created")
-    made = await _create_once(visit, call, "company", account_id, values, {}, None)
+    # These will do for a new company, but must not overwrite what the CRM knows of one.
+    guessed = {words.company_name: account_id}
+    guessed |= {words.domain: request["likelyDomain"]} if "likelyDomain" in request else {}
+    made = await _create_once(visit, call, "company", account_id, guessed | known, {}, None)
     return _outputs(made.record_id, None, reason=None if made.step == call.key else "already_created")
 
 
@@ -185,7 +193,7 @@ def _account_id(context: Context, inputs: Mapping[str, Any], source: Fields) -> 
 
 def _account_name(context: Context, account_id: str | None) -> str | None:
     account = context.tx.get(Record, context.workspace_id, "account", account_id) if account_id else None
-    return (records.fields_of(account).get("name") if account else None) or account_id
+    return records.fields_of(account).get("name") if account else None
 
 
 def _outputs(record_id: str | None, own_id: str | None, is_updated: bool = False, reason: str | None = None) -> Fields:

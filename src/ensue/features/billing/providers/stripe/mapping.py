@@ -5,6 +5,7 @@ from typing import Any
 from ensue.connectors.stripe import objects
 from ensue.connectors.stripe.money import major
 from ensue.core import ledger, records
+from ensue.core.employers import company_domain
 from ensue.core.errors import Invalid
 from ensue.core.happenings import Fields
 from ensue.core.identifiers import email_address
@@ -22,11 +23,6 @@ SUBSCRIPTION_STATUSES = {
     "paused": "paused",
     "canceled": "canceled",
 }
-# An address at one of these says nothing of the customer's company.
-_MAILBOX_PROVIDERS = frozenset(
-    {"aol", "gmail", "gmx", "googlemail", "hotmail", "icloud", "live", "mail", "me", "msn", "outlook", "proton"}
-    | {"protonmail", "qq", "web", "yahoo", "yandex"}
-)
 
 
 def failure_reason(charge: objects.Charge) -> str | None:
@@ -70,7 +66,7 @@ class Found:
         email, domain = _usable(customer.email), (customer.metadata or {}).get("domain")
         given = {"id": customer.id, "name": customer.name, "billing_email": email, "domain": domain}
         self.records.setdefault("account", []).append({k: v for k, v in given.items() if v and isinstance(v, str)})
-        if email and (host := email.rpartition("@")[2]).partition(".")[0] not in _MAILBOX_PROVIDERS:
+        if email and (host := company_domain(email)):
             self._email_domains[customer.id] = host
         for method in cards:
             if card := method.card:
