@@ -3,9 +3,11 @@
 import re
 from datetime import UTC, datetime
 from email.charset import Charset
+from email.headerregistry import HeaderRegistry
 from email.message import EmailMessage
 from email.policy import SMTPUTF8
 from email.utils import format_datetime, formataddr, quote
+from functools import lru_cache
 from hashlib import sha256
 from itertools import repeat
 
@@ -13,9 +15,17 @@ from ensue.catalog.outcomes import Fault
 from ensue.outbound.mailboxes import Mailbox, parse_mailbox
 from ensue.outbound.transports import Mail
 
+
+class _RememberingRegistry(HeaderRegistry):
+    """The stdlib would make a class, and parse the same few Content- headers, many times for each mail."""
+
+    __getitem__ = lru_cache(maxsize=64)(HeaderRegistry.__getitem__)
+    __call__ = lru_cache(maxsize=64)(HeaderRegistry.__call__)
+
+
 # Headers are set raw and never refolded: the stdlib would decode text that looks like an encoded word, and would
 # encode a long List-Unsubscribe URL beyond use. Bodies stay 7-bit, so that no relay has to rewrite them.
-_POLICY = SMTPUTF8.clone(refold_source="none", cte_type="7bit")
+_POLICY = SMTPUTF8.clone(refold_source="none", cte_type="7bit", header_factory=_RememberingRegistry())
 _UTF8 = Charset("utf-8")
 _FOLD = "\r\n "
 _MAX_LINE = 998
