@@ -1,3 +1,5 @@
+import asyncio
+
 import pytest
 
 ADA = "ada@example.org"
@@ -103,3 +105,21 @@ async def test_what_cannot_be_sent_is_refused_not_dropped(world, call):
         assert name in (await call("POST", "/emails", EMAIL | {name: value}, expect=422))["message"]
     assert await world.listed("/runs") == []
     await call("POST", "/emails", EMAIL | {"cc": [], "attachments": None})
+
+
+async def test_emails_that_come_together_each_get_their_own_answer_and_go_once(world, mailserver):
+    await world.restart(smtp_url=mailserver.url)
+    world.engine.start()
+
+    async def post(n):
+        email = EMAIL | {"to": f"p{n}@example.org"} | ({"topic_id": "none"} if n == 3 else {})
+        return await world.http.post("http://ensue/resend/emails", json=email, headers={"idempotency-key": str(n)})
+
+    answers = await asyncio.gather(*(post(n // 2) for n in range(16)))
+    assert [answer.status_code for answer in answers] == [200] * 6 + [404] * 2 + [200] * 8
+    assert [answer.json() for answer in answers[::2]] == [answer.json() for answer in answers[1::2]]
+    assert len(await world.listed("/runs")) == 7
+    await mailserver.until(7)
+    assert sorted(each.recipients for each in mailserver.messages) == [
+        [f"p{n}@example.org"] for n in range(8) if n != 3
+    ]

@@ -45,9 +45,12 @@ class Committer:
 
     def commit(self, work: Sequence[Work], *, pick: bool) -> Outcome:
         outcome = Outcome()
-        for task in work:
-            if isinstance(task, Task):
+        tasks = [item for item in work if isinstance(item, Task)]
+        for task in tasks:
+            if not task.shares:
                 self._commit([task], outcome, pick=False)
+        if sharing := [task for task in tasks if task.shares]:
+            self._commit(sharing, outcome, pick=False)
         self._commit([item for item in work if not isinstance(item, Task)], outcome, pick=pick)
         return outcome
 

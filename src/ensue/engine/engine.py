@@ -74,10 +74,10 @@ class Engine:
         answer: list[bool] = await self._submit(Intake(events, auditing.CURRENT.get()))
         return answer
 
-    async def operate(self, function: Callable[[Cycle], T]) -> T:
-        """Run a function that changes runs, in a transaction of its own."""
+    async def operate(self, function: Callable[[Cycle], T], *, shares: bool = False) -> T:
+        """Run a function that changes runs, in a transaction of its own. A small and frequent one `shares` its."""
         operation = auditing.CURRENT.get()
-        answer: T = await self._submit(Task(operation.around(function) if operation else function))
+        answer: T = await self._submit(Task(operation.around(function) if operation else function, shares))
         return answer
 
     async def write(self, function: Callable[[Transaction], T]) -> T:

@@ -34,9 +34,10 @@ class Intake(Work):
 
 @dataclass(slots=True, eq=False)
 class Task(Work):
-    """A service function, which gets a transaction of its own."""
+    """A service function, which gets a transaction of its own unless it `shares` one with others that do."""
 
     function: Callable[["Cycle"], Any]
+    shares: bool = False
 
 
 @dataclass(slots=True, eq=False)

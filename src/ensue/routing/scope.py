@@ -39,8 +39,8 @@ class _ScopedEngine:
     async def write(self, function: Callable[[Transaction], T]) -> T:
         return await self._engine.write(lambda tx: self._scoped(tx, function, tx))
 
-    async def operate(self, function: Callable[[Cycle], T]) -> T:
-        return await self._engine.operate(lambda cycle: self._scoped(cycle.tx, function, cycle))
+    async def operate(self, function: Callable[[Cycle], T], *, shares: bool = False) -> T:
+        return await self._engine.operate(lambda cycle: self._scoped(cycle.tx, function, cycle), shares=shares)
 
     async def receive(self, events: list[NewEvent]) -> list[bool]:
         def place(tx: Transaction) -> None:

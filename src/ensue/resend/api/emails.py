@@ -44,5 +44,6 @@ async def get_email(caller: Door, email_id: str) -> Json:
 async def _send(caller: Caller, wanted: list[NewEmail]) -> list[Json]:
     key = idempotency.key_of(caller)
     sender = await caller.read(emails.installed) or await caller.write(emails.install, caller.services)
-    ids = await caller.engine.operate(partial(emails.send, actor=caller.actor, sender=sender, emails=wanted, key=key))
+    send = partial(emails.send, actor=caller.actor, sender=sender, emails=wanted, key=key)
+    ids = await caller.engine.operate(send, shares=len(wanted) == 1)
     return [{"id": email_id} for email_id in ids]

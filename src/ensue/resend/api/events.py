@@ -24,8 +24,8 @@ async def send_event(caller: Door) -> Json:
     key = idempotency.key_of(caller)
     event, address = await caller.read(events.checked, caller.services, await caller.body(SentEvent))
     if key is not None:  # a repeat gets the first one's id, which intake knows or, after a crash, has yet to see
-        scope = ["event", key, event.name, address]
-        event.id = await caller.write(idempotency.claim, caller.services.keyring, scope, None, event.id)
+        claim = caller.actor, caller.services.keyring, ["event", key, event.name, address], None, event.id
+        event.id = await caller.engine.operate(lambda cycle: idempotency.claim(cycle.tx, *claim), shares=True)
     await caller.engine.receive([event])
     return {"object": "event", "event": event.name}
 
