@@ -70,8 +70,7 @@ async def test_no_secret_reaches_the_scratch_data(world, replay):
     assert sealed.encode() not in stored and b"the-token" not in stored
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-async def test_a_file_is_read_in_any_order_and_as_people_save_it(world, replay, encoding):
+async def test_a_file_is_read_in_any_order_and_as_people_save_it(world, replay):
     await world.api("POST", "/contacts", {"email": "zoë@example.com", "first_name": "Zoë"})
     lines = [
         '{"name": "left", "email": "bo@example.com", "timestamp": 1767348000000},',
@@ -81,9 +80,22 @@ async def test_a_file_is_read_in_any_order_and_as_people_save_it(world, replay, 
         '{"name": "go", "email": "bo@example.com", "time": "2026-01-01T09:00:00Z"}',
     ]
     steps = trigger(), delay("d", "2 days"), mail("m", text="{{contact.first_name}}")
-    report = await replay(*steps, exit_on=[{"event_name": "left"}], events="\r\n".join(lines).encode(encoding))
+    report = await replay(*steps, exit_on=[{"event_name": "left"}], events="\r\n".join(lines).encode("utf-8-sig"))
     assert (report["events"], report["since"]) == (3, "2026-01-01T09:00:00Z")
     assert totals(report) == {"runs": (0, 2), "emails": (0, 1)}
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"\n", "is empty"),
+        (b'[\n  {\n    "name": "go"\n  }\n]', "line 2 takes several lines"),
+        ('{"name": "go", "at": "2026-01-01"}'.encode("utf-16"), "line 1: .*Save the file as UTF-8"),
+    ],
+)
+async def test_a_file_of_another_form_is_refused(replay, content, cause):
+    with pytest.raises(Invalid, match=cause):
+        await replay(trigger(), call("a"), events=content)
 
 
 async def test_bad_lines_are_named(replay):

@@ -164,3 +164,16 @@ PIECES = [
 def test_any_text_is_read_or_refused(data, file):
     with suppress(InvalidDocument):
         read_source(data, file)
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [("a:\xa01\nb: 2\n", 1), ("a: 1\nb:\xa02\nc: 3\n", 2), ("a:\n\xa0\xa0b: 1\n", 2), ("a: 1\nb: {c:\xa0d}\n", 2)],
+)
+def test_a_no_break_space_where_yaml_needs_a_space_is_named(text, line):
+    with pytest.raises(InvalidDocument, match=rf"f\.yaml:{line}: .*no-break space"):
+        read_source(text, "f.yaml")
+
+
+def test_a_no_break_space_within_text_is_kept():
+    assert read_source('a\xa0b: 5\xa0km\n"\xa0": "x:\xa0y"').value == {"a\xa0b": "5\xa0km", "\xa0": "x:\xa0y"}

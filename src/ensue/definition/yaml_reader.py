@@ -21,6 +21,8 @@ _WORDS = {
 }
 _STANDARD_TAG = "tag:yaml.org,2002:"
 _QUOTED = re.compile(r""""[^"]*"|'[^']*'""")
+_NO_BREAK_SPACE = re.compile(r"^[ -]*\xa0|:\xa0")  # as pasted from a web page, where YAML needs a space
+_USE_A_SPACE = "YAML does not allow a no-break space (U+00A0) here; use an ordinary space"
 _TOO_DEEP = f"the document is nested deeper than the limit of {MAX_DEPTH} levels"
 
 
@@ -133,6 +135,8 @@ def _key(event: Any) -> str:
     if not isinstance(event, events.ScalarEvent):
         raise Unreadable("a key must be text", _line(event))
     _check_tag(event, "str")
+    if "\xa0" in event.value and not event.style and _NO_BREAK_SPACE.search(event.value):
+        raise Unreadable(_USE_A_SPACE, _line(event))
     return str(event.value)
 
 
@@ -182,6 +186,9 @@ def _explain(text: str, error: Any) -> Unreadable:
         return Unreadable(_TOO_DEEP, mark.line + 1)
     if written[mark.column :].startswith("\t") or "\t" in written[: len(written) - len(written.lstrip())]:
         return Unreadable("YAML does not allow a tab here; use spaces", mark.line + 1)
+    for number, line in enumerate(lines[: mark.line + 1][-2:], max(mark.line, 1)):  # YAML may notice it a line late
+        if _NO_BREAK_SPACE.search(_QUOTED.sub("", line)):
+            return Unreadable(_USE_A_SPACE, number)
     if "{{" in _QUOTED.sub("", written):
         return Unreadable(QUOTE_REFERENCE, mark.line + 1)
     if cause == "found invalid Unicode character escape code":

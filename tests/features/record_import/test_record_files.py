@@ -82,6 +82,10 @@ def test_headings_as_people_type_them():
     assert record == own | dates
     assert causes[5] == "Line 4 is the same estimate." and "its id" in causes[6] and "more cells" in causes[7]
     assert "row of totals" in read("id,amount\nTOTAL,5\n")[1][2]
+    records, causes = read("id,name,email\nc1\nAlder Co,Alder\n-----\nPrinted 4 March 2027,,\n", "account")
+    assert (
+        [record["id"] for record in records] == ["c1", "Alder Co"] and "a note" in causes[4] and causes[5] == causes[4]
+    )
     assert "not in USD" in read("id,amount,currency\na,€5,usd\n")[1][2]
     assert read("Customer ID,Company,Email\nc,Alder,a@example.com\n", "account")[0] == [
         {"id": "c", "name": "Alder", "billing_email": "a@example.com"}

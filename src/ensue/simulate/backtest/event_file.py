@@ -1,7 +1,5 @@
 """Reading a JSON Lines file of events, each as the API takes it plus a time."""
 
-import codecs
-import io
 from collections.abc import Iterator
 from decimal import Decimal
 from pathlib import Path
@@ -21,12 +19,15 @@ _EARLIEST_S, _LATEST_S = 10**8, 10**10  # 1973 and 2286: a number beyond that co
 def read_events(file: Path, workspace_id: int, catalog: Catalog, zone: str) -> Iterator[tuple[int, NewEvent]]:
     """In the file's order. At its end, raises `Invalid` if any line was bad."""
     problems, count = list[str](), 0
+    is_empty = True
     for number, line in enumerate(_lines(file), 1):
+        if line and line.strip(" \t\n[") == "{":
+            raise Invalid(f"The event on line {number} takes several lines. The file must have one event a line.")
         try:
             if line is None:
                 raise Invalid("The event is larger than the limit of 1 MB. The file must have one event a line.")
             if text := line.strip().lstrip("\ufeff[").rstrip(",]").strip():  # also a list with one event a line
-                given = loads(text.encode())
+                is_empty, given = False, loads(text.encode())
                 if not isinstance(given, dict):
                     raise Invalid("Each line must be one event, as a JSON object.")
                 yield _take_time(given, zone), parse_event(given, workspace_id, catalog, is_sample=True)
@@ -37,13 +38,13 @@ def read_events(file: Path, workspace_id: int, catalog: Catalog, zone: str) -> I
     if count:
         more = [f"and {count - len(problems):,} more"] * (count > len(problems))
         raise Invalid("\n".join(["The file of events is not valid:", *problems, *more]))
+    if is_empty:
+        raise Invalid("The file of events is empty.")
 
 
 def _lines(file: Path) -> Iterator[str | None]:
     """None stands for a line that is too long."""
-    with file.open("rb") as raw:
-        is_wide = raw.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)  # as PowerShell saves it
-        text = io.TextIOWrapper(raw, "utf-16" if is_wide else "utf-8", "replace" if is_wide else "surrogateescape")
+    with file.open(encoding="utf-8-sig", errors="surrogateescape") as text:
         while line := text.readline(MAX_EVENT_BYTES):
             is_cut = len(line) == MAX_EVENT_BYTES and not line.endswith("\n")
             yield None if is_cut else line

@@ -26,6 +26,7 @@ from ensue.language.jsoncodec import dumps
 
 _PREVIEW_ROWS = 10
 _SUMMARY = re.compile(r"((grand |sub[ -]?)?totals?|sum)( for .*)?:?", re.IGNORECASE)
+_NOTE = re.compile(r"\s|^\W+$")  # several words, or a rule such as -----
 _BATCH_CHARACTERS = 1024 * 1024
 # What makes two rows without ids the same record. A status or a tag may change from one file to the next.
 _IDENTIFYING = ("contactId", "email", "phone", "accountId", "jobId", "createdAt", "title", "description", "text")
@@ -144,6 +145,8 @@ class RecordFile:
                     raise Invalid(f"The {self._kind} needs this, as it is its id.")
                 if _SUMMARY.fullmatch(cells[at]):
                     raise Invalid(f"This looks like a row of totals, not one {self._kind}.")
+                if _NOTE.search(cells[at]) and len(cells) > 2 and sum(map(bool, cells)) == 1:
+                    raise Invalid(f"This looks like a note, not one {self._kind}: the row holds nothing else.")
                 record["id"] = record[self.columns[at].target]
         except Invalid as error:
             return rejected_row(line, self.columns[at].heading, str(cells[at]), str(error))
