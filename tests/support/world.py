@@ -9,6 +9,7 @@ from functools import cache
 from pathlib import Path
 
 import httpx
+from sqlalchemy.util import LRUCache
 
 from ensue.api.app import create_app, create_worker_app, with_event_shortcut
 from ensue.assembly.engine import build_engine
@@ -45,6 +46,19 @@ def _app_for(engine):
     return app
 
 
+class _SharedStatements(LRUCache):
+    """SQLAlchemy compiles each statement anew for each engine, which is a fifth of what a short test costs."""
+
+    def get(self, key, default=None):
+        return super().get((key[0].name, *key[1:]), default)
+
+    def __setitem__(self, key, compiled):
+        super().__setitem__((key[0].name, *key[1:]), compiled)
+
+
+_STATEMENTS = _SharedStatements(3000)
+
+
 class World:
     def __init__(self, home, database_url, receiver):
         file = home / "ensue.db"
@@ -65,6 +79,7 @@ class World:
 
     def _open(self):
         self.engine = build_engine(self.settings, clock=self.clock, catalog=self.catalog, durable=False)
+        self.engine.services.database.dialect.engine.update_execution_options(compiled_cache=_STATEMENTS)
         self.app = _app_for(self.engine)
         transport = httpx.ASGITransport(with_event_shortcut(self.app), raise_app_exceptions=False)
         headers = {"authorization": f"Bearer {KEY}"}

@@ -9,6 +9,8 @@ from tests.support.fake_anthropic import HOLD, OVERLOAD, FakeAnthropic, use
 from tests.support.server import Server, eventually
 from tests.support.steps import step
 
+pytestmark = pytest.mark.slow
+
 START = step("start", "trigger", {"event_name": "order.placed"})
 PAUSE = step("pause", "delay", {"duration": "1 day"})
 MARKUP = '<img src="/pixel.png"> ![a](/pixel.png) <b>Done</b>'

@@ -8,6 +8,8 @@ from tests.support.app import DESKTOP, check, sign_in
 from tests.support.browser import browser_page
 from tests.support.server import Server
 
+pytestmark = pytest.mark.slow
+
 FLOW = """
 name: flow
 description: Kept as it is

@@ -10,6 +10,8 @@ from tests.support.app import DESKTOP, check, sign_in
 from tests.support.browser import browser_page
 from tests.support.server import Server
 
+pytestmark = pytest.mark.slow
+
 LONG = "12345678901234567890123"
 WIRED = f"""
 name: wired

@@ -9,6 +9,8 @@ from tests.support.app import DESKTOP, check, sign_in
 from tests.support.browser import browser_page
 from tests.support.demo import DemoServer
 
+pytestmark = pytest.mark.slow
+
 LONG = "12345678901234567890123"
 
 

@@ -14,6 +14,8 @@ from tests.support.browser import browser_page
 from tests.support.fake_slack import FakeSlack
 from tests.support.server import Server, eventually
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
