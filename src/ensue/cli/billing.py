@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from ensue.cli.online import connected
+from ensue.cli.online import connected, request
 from ensue.cli.output import AsJson, print_json, print_table
 
 commands = typer.Typer()
@@ -34,6 +34,5 @@ def change(
 @billing.command()
 def show(as_json: AsJson = False) -> None:
     """Show the settings."""
-    with connected() as client:
-        found = client.request("GET", "/billing/settings")
+    found = request("GET", "billing", "settings")
     print_json(found) if as_json else print_table(("Setting", "Value"), found.items(), "")

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from ensue.cli.online import connected
+from ensue.cli.online import connected, path, request
 from ensue.cli.output import AsJson, fail, print_json, print_table, say
 from ensue.cli.upcoming import Kind, print_entries
 
@@ -37,14 +37,16 @@ def set_brake(
 ) -> None:
     """Ask before more than LIMIT of a kind go in a period."""
     with connected() as client:
-        _show([client.request("PUT", _path(kind), {"limit": limit, "per": per, "automation": automation})], as_json)
+        _show(
+            [client.request("PUT", path("brakes", kind), {"limit": limit, "per": per, "automation": automation})],
+            as_json,
+        )
 
 
 @brakes.command()
 def remove(kind: OfKind, automation: Automation = None, as_json: AsJson = False) -> None:
     """Remove a brake, also a default one."""
-    with connected() as client:
-        removed = client.request("DELETE", _path(kind), automation=automation)
+    removed = request("DELETE", "brakes", kind, automation=automation)
     if as_json:
         print_json(removed)
     else:
@@ -81,12 +83,6 @@ def _add_verdict(action: str, summary: str, done: str) -> None:
             say(f"{done} {answer['count']:,}.")
         if answer["not_held"]:
             fail(f"No brake is holding: {', '.join(answer['not_held'])}")
-
-
-def _path(kind: str) -> str:
-    from ensue.client.client import segment
-
-    return f"/brakes/{segment(kind)}"
 
 
 def _show(found: list[dict[str, Any]], as_json: bool) -> None:

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ensue.cli.online import PANEL, connected
-from ensue.cli.output import AsJson, fail, print_json, print_table, say
+from ensue.cli.online import PANEL, connected, every, path, request
+from ensue.cli.output import AsJson, fail, print_json, print_list, say
 
 if TYPE_CHECKING:
     from ensue.catalog.declarations import ConnectionKind
@@ -31,21 +31,22 @@ Settings = Annotated[
 @connections.command("list")
 def list_connections(as_json: AsJson = False) -> None:
     """List connections, without their secrets."""
-    with connected() as client:
-        found = list(client.each("/connections"))
-    if as_json:
-        print_json({"data": found})
-        return
+    found = every("connections")
     rows = ((each["name"], each["kind"], _shown(each), each["broken"]) for each in found)
-    print_table(("Name", "Kind", "Settings", "Broken"), rows, "No connections yet. Try: ensue connections add --help")
+    print_list(
+        found,
+        ("Name", "Kind", "Settings", "Broken"),
+        rows,
+        "No connections yet. Try: ensue connections add --help",
+        as_json,
+    )
 
 
 @connections.command("add")
 def add_connection(name: str, kind: str, settings: Settings = None, as_json: AsJson = False) -> None:
     """Create or replace a connection. At a terminal, it asks for the required settings that are left out."""
     values = _read_settings(_kind(kind), settings or [])
-    with connected() as client:
-        saved = client.request("PUT", _path(name), {"kind": kind, "settings": values})
+    saved = request("PUT", "connections", name, body={"kind": kind, "settings": values})
     print_json(saved) if as_json else say(f"{name}: saved")
 
 
@@ -53,7 +54,7 @@ def add_connection(name: str, kind: str, settings: Settings = None, as_json: AsJ
 def check_connection(name: str, as_json: AsJson = False) -> None:
     """Try a connection, and mend it if it works again. Exits with 1 unless it works."""
     with connected(timeout=_CHECK_PATIENCE_S) as client:
-        found = client.request("POST", f"{_path(name)}/check")
+        found = client.request("POST", path("connections", name, "check"))
     if as_json:
         print_json(found)
     if not found["ok"]:
@@ -65,15 +66,8 @@ def check_connection(name: str, as_json: AsJson = False) -> None:
 @connections.command("remove")
 def remove_connection(name: str, as_json: AsJson = False) -> None:
     """Remove a connection. Runs that need it wait until one of that name is added."""
-    with connected() as client:
-        removed = client.request("DELETE", _path(name))
+    removed = request("DELETE", "connections", name)
     print_json(removed) if as_json else say(f"{name}: removed")
-
-
-def _path(name: str) -> str:
-    from ensue.client.client import segment
-
-    return f"/connections/{segment(name)}"
 
 
 def _shown(connection: dict[str, Any]) -> str:

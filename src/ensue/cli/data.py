@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
-from ensue.cli.online import PANEL, connected, read_json
-from ensue.cli.output import AsJson, print_json, print_table, say
+from ensue.cli.online import PANEL, every, read_json, request
+from ensue.cli.output import AsJson, print_json, print_list, print_table, say
 
 commands = typer.Typer()
 lookups = typer.Typer(no_args_is_help=True, help="Read and change lookup tables.")
@@ -17,13 +17,6 @@ commands.add_typer(mappings, name="mappings", rich_help_panel=PANEL)
 OfAutomation = Annotated[str | None, typer.Option(help="In this automation's scope, not the workspace's.")]
 OfContact = Annotated[str | None, typer.Option(help="In this contact's scope: an email, phone or id.")]
 OfAccount = Annotated[str | None, typer.Option(help="In this account's scope.")]
-
-
-def _request(method: str, *segments: str, body: Any = None, **query: Any) -> Any:
-    from ensue.client.client import segment
-
-    with connected() as client:
-        return client.request(method, "/" + "/".join(map(segment, segments)), body, **query)
 
 
 def _text(value: Any) -> str:
@@ -41,13 +34,9 @@ def list_entries(
     as_json: AsJson = False,
 ) -> None:
     """List entries, of every table and scope unless one is named."""
-    with connected() as client:
-        found = list(client.each("/lookups", table=table, automation=automation, contact=contact, account=account))
-    if as_json:
-        print_json({"data": found})
-        return
+    found = every("lookups", table=table, automation=automation, contact=contact, account=account)
     rows = ((e["table"], e["scope"], e["owner"], e["key"], e["expires_at"], _text(e["value"])) for e in found)
-    print_table(("Table", "Scope", "Owner", "Key", "Expires", "Value"), rows, "No entries.")
+    print_list(found, ("Table", "Scope", "Owner", "Key", "Expires", "Value"), rows, "No entries.", as_json)
 
 
 @lookups.command("get")
@@ -62,7 +51,7 @@ def get_entry(
 ) -> None:
     """Print an entry's value."""
     owner = {"automation": automation, "contact": contact, "account": account}
-    entry = _request("GET", "lookups", table, key, reveal=reveal, **owner)
+    entry = request("GET", "lookups", table, key, reveal=reveal, **owner)
     print_json(entry) if as_json else say(_text(entry["value"]))
 
 
@@ -86,7 +75,7 @@ def set_entry(
         "expires_in": expires_in,
         "encrypted": encrypted,
     }
-    entry = _request("PUT", "lookups", table, key, body=body, **owner)
+    entry = request("PUT", "lookups", table, key, body=body, **owner)
     print_json(entry) if as_json else say(f"{table}: {key} is set in the {entry['scope']} scope")
 
 
@@ -100,7 +89,7 @@ def delete_entry(
     as_json: AsJson = False,
 ) -> None:
     """Remove an entry."""
-    entry = _request("DELETE", "lookups", table, key, automation=automation, contact=contact, account=account)
+    entry = request("DELETE", "lookups", table, key, automation=automation, contact=contact, account=account)
     print_json(entry) if as_json else say(f"{table}: {key} is deleted")
 
 
@@ -112,7 +101,7 @@ def import_mapping(
     as_json: AsJson = False,
 ) -> None:
     """Create or replace a mapping from a CSV file with the columns source and target."""
-    mapping = _request("PUT", "mappings", name, body=file.read_bytes(), encoding=encoding)
+    mapping = request("PUT", "mappings", name, body=file.read_bytes(), encoding=encoding)
     _print_mapping(mapping, as_json)
     if mapping["skipped_lines"] and not as_json:
         say(f"Lines skipped for lacking a source or a target: {', '.join(map(str, mapping['skipped_lines']))}")
@@ -121,25 +110,23 @@ def import_mapping(
 @mappings.command("list")
 def list_mappings(as_json: AsJson = False) -> None:
     """List mappings."""
-    with connected() as client:
-        found = list(client.each("/mappings"))
-    if as_json:
-        print_json({"data": found})
-        return
+    found = every("mappings")
     rows = ((mapping["name"], len(mapping["pairs"]), mapping["updated_at"]) for mapping in found)
-    print_table(("Name", "Pairs", "Updated"), rows, "No mappings yet. Try: ensue mappings import NAME FILE")
+    print_list(
+        found, ("Name", "Pairs", "Updated"), rows, "No mappings yet. Try: ensue mappings import NAME FILE", as_json
+    )
 
 
 @mappings.command("show")
 def show_mapping(name: str, as_json: AsJson = False) -> None:
     """Print a mapping's pairs."""
-    _print_mapping(_request("GET", "mappings", name), as_json)
+    _print_mapping(request("GET", "mappings", name), as_json)
 
 
 @mappings.command("delete")
 def delete_mapping(name: str, as_json: AsJson = False) -> None:
     """Remove a mapping."""
-    mapping = _request("DELETE", "mappings", name)
+    mapping = request("DELETE", "mappings", name)
     print_json(mapping) if as_json else say(f"{name}: deleted")
 
 

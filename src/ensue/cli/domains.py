@@ -4,8 +4,8 @@ from typing import Annotated, Any
 
 import typer
 
-from ensue.cli.online import PANEL, connected
-from ensue.cli.output import AsJson, fail, print_json, print_table, say
+from ensue.cli.online import PANEL, connected, every, path, request
+from ensue.cli.output import AsJson, fail, print_json, print_list, say
 
 commands = typer.Typer()
 domains = typer.Typer(no_args_is_help=True, help="Set up the domains that mail is sent from.")
@@ -19,7 +19,7 @@ Clicks = Annotated[bool | None, typer.Option("--clicks/--no-clicks", help="Track
 def add_domain(name: str, opens: Opens = None, clicks: Clicks = None, as_json: AsJson = False) -> None:
     """Make a DKIM key for a domain, and print the DNS records to publish."""
     body = {"name": name, "open_tracking": opens, "click_tracking": clicks}
-    domain = _request("POST", "/domains", body)
+    domain = request("POST", "domains", body=body)
     _print_in_full(domain, as_json)
     if not as_json:
         say(f"\nPublish these records, then run: ensue domains verify {domain['name']}")
@@ -28,19 +28,21 @@ def add_domain(name: str, opens: Opens = None, clicks: Clicks = None, as_json: A
 @domains.command("list")
 def list_domains(as_json: AsJson = False) -> None:
     """List sender domains."""
-    with connected() as client:
-        found = list(client.each("/domains"))
-    if as_json:
-        print_json({"data": found})
-        return
+    found = every("domains")
     rows = ((domain["name"], _tracked(domain), domain["checked_at"], _standing(domain)) for domain in found)
-    print_table(("Domain", "Tracks", "Checked", "Status"), rows, "No domains yet. Try: ensue domains add example.com")
+    print_list(
+        found,
+        ("Domain", "Tracks", "Checked", "Status"),
+        rows,
+        "No domains yet. Try: ensue domains add example.com",
+        as_json,
+    )
 
 
 @domains.command("show")
 def show_domain(name: str, as_json: AsJson = False) -> None:
     """Print a domain's DNS records, as last checked."""
-    _print_in_full(_request("GET", _path(name)), as_json)
+    _print_in_full(request("GET", "domains", name), as_json)
 
 
 @domains.command("verify")
@@ -50,7 +52,7 @@ def verify_domain(
     as_json: AsJson = False,
 ) -> None:
     """Check a domain's DNS records. Exits with 1 unless this check finds the DKIM key."""
-    domain = _request("POST", f"{_path(name)}/verify", {"nameserver": nameserver})
+    domain = request("POST", "domains", name, "verify", body={"nameserver": nameserver})
     _print_in_full(domain, as_json)
     for record in domain["records"]:
         if record["required"] and record["status"] != "verified":
@@ -68,7 +70,7 @@ def trust_domain(
 
     with connected() as client:
         try:
-            domain = client.request("PATCH", _path(name), {"trusted": not undo})
+            domain = client.request("PATCH", path("domains", name), {"trusted": not undo})
         except ClientError as error:
             if undo or error.status != 404:
                 raise
@@ -79,34 +81,23 @@ def trust_domain(
 @domains.command("track")
 def track_domain(name: str, opens: Opens = None, clicks: Clicks = None, as_json: AsJson = False) -> None:
     """Turn open and click tracking on or off for a domain's mail."""
-    domain = _request("PATCH", _path(name), {"open_tracking": opens, "click_tracking": clicks})
+    domain = request("PATCH", "domains", name, body={"open_tracking": opens, "click_tracking": clicks})
     print_json(domain) if as_json else say(f"{domain['name']} tracks {_tracked(domain)}")
 
 
 @domains.command("remove")
 def remove_domain(name: str, as_json: AsJson = False) -> None:
     """Remove a domain and its key."""
-    domain = _request("DELETE", _path(name))
+    domain = request("DELETE", "domains", name)
     print_json(domain) if as_json else say(f"{domain['name']}: removed")
 
 
 @domains.command("reports")
 def list_report_urls(as_json: AsJson = False) -> None:
     """Print the secret URLs to which SES and Resend report bounces and complaints."""
-    found = _request("GET", "/report-urls")
+    found = request("GET", "report-urls")
     lines = "\n".join(f"{each['connection']}: {each['url']}" for each in found["data"])
     print_json(found) if as_json else say(lines or "There is no ses_reports or resend_reports connection.")
-
-
-def _path(name: str) -> str:
-    from ensue.client.client import segment
-
-    return f"/domains/{segment(name)}"
-
-
-def _request(method: str, path: str, body: Any = None) -> Any:
-    with connected() as client:
-        return client.request(method, path, body)
 
 
 def _standing(domain: dict[str, Any]) -> str:

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from ensue.cli.online import PANEL, connected
+from ensue.cli.online import PANEL, request
 from ensue.cli.output import AsJson, print_json, print_table, say
 
 commands = typer.Typer()
@@ -18,13 +18,10 @@ def triggers(
     as_json: AsJson = False,
 ) -> None:
     """Show an automation's triggers, with their secret URLs and the state of their polls."""
-    from ensue.client.client import segment
-
-    path = f"/automations/{segment(name)}/triggers"
-    with connected() as client:
-        if reset:
-            client.request("POST", f"{path}/{segment(reset)}/reset")
-        found = client.request("POST", f"{path}/replace-urls") if replace_urls else client.request("GET", path)
+    ours = "automations", name, "triggers"
+    if reset:
+        request("POST", *ours, reset, "reset")
+    found = request("POST", *ours, "replace-urls") if replace_urls else request("GET", *ours)
     if as_json:
         print_json(found)
         return

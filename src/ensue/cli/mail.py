@@ -5,21 +5,14 @@ from typing import Annotated, Any
 
 import typer
 
-from ensue.cli.online import PANEL, connected
-from ensue.cli.output import AsJson, fail, failing_on, print_json, print_table, say
+from ensue.cli.online import PANEL, connected, every, request
+from ensue.cli.output import AsJson, fail, failing_on, print_json, print_list, say
 
 commands = typer.Typer()
 templates = typer.Typer(no_args_is_help=True, help="Write and publish mail templates.")
 commands.add_typer(templates, name="templates", rich_help_panel=PANEL)
 
 Named = Annotated[str, typer.Argument(help="The template's alias or id.")]
-
-
-def _request(method: str, *segments: str, body: Any = None) -> Any:
-    from ensue.client.client import segment
-
-    with connected() as client:
-        return client.request(method, "/" + "/".join(map(segment, segments)), body)
 
 
 def _status(template: dict[str, Any]) -> str:
@@ -34,30 +27,26 @@ def _report(template: dict[str, Any], status: str, as_json: bool) -> None:
         say(f"{template['alias'] or template['id']}: {status}")
 
 
-def _read(path: Path) -> str:
+def _read(file: Path) -> str:
     try:
         with failing_on(OSError):
-            return path.read_text(encoding="utf-8-sig")
+            return file.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
-        fail(f"{path} is not UTF-8 text. Save it as UTF-8.")
+        fail(f"{file} is not UTF-8 text. Save it as UTF-8.")
 
 
 @templates.command("list")
 def list_templates(as_json: AsJson = False) -> None:
     """List templates."""
-    with connected() as client:
-        found = list(client.each("/templates"))
-    if as_json:
-        print_json({"data": found})
-        return
+    found = every("templates")
     rows = ((each["id"], each["alias"], _status(each), each["name"]) for each in found)
-    print_table(("Id", "Alias", "Status", "Name"), rows, "No templates.")
+    print_list(found, ("Id", "Alias", "Status", "Name"), rows, "No templates.", as_json)
 
 
 @templates.command("show")
 def show_template(template: Named) -> None:
     """Print a template and its draft, as JSON."""
-    print_json(_request("GET", "templates", template))
+    print_json(request("GET", "templates", template))
 
 
 @templates.command("save")
@@ -83,24 +72,24 @@ def save_template(
     with connected() as client:
         known = next((each for each in client.each("/templates") if template in (each["id"], each["alias"])), None)
     if known:
-        saved = _request("PATCH", "templates", known["id"], body=fields)
+        saved = request("PATCH", "templates", known["id"], body=fields)
     else:
-        saved = _request("POST", "templates", body={"alias": template, **fields})
+        saved = request("POST", "templates", body={"alias": template, **fields})
     if publish:
-        saved = _request("POST", "templates", saved["id"], "publish")
+        saved = request("POST", "templates", saved["id"], "publish")
     _report(saved, _status(saved), as_json)
 
 
 @templates.command("publish")
 def publish_template(template: Named, as_json: AsJson = False) -> None:
     """Make the draft the version that is sent."""
-    _report(_request("POST", "templates", template, "publish"), "published", as_json)
+    _report(request("POST", "templates", template, "publish"), "published", as_json)
 
 
 @templates.command("remove")
 def remove_template(template: Named, as_json: AsJson = False) -> None:
     """Remove a template. Steps that name it fail from then on."""
-    _report(_request("DELETE", "templates", template), "removed", as_json)
+    _report(request("DELETE", "templates", template), "removed", as_json)
 
 
 @commands.command("frequency-cap", rich_help_panel=PANEL)
@@ -116,7 +105,7 @@ def frequency_cap(
     if is_setting and off:
         fail("Give a limit or --off, not both.")
     body = {"limit": limit, "per": per, "on_excess": "skip" if skip else "defer"} if is_setting else None
-    cap = _request("PUT" if is_setting else "DELETE" if off else "GET", "frequency-cap", body=body)
+    cap = request("PUT" if is_setting else "DELETE" if off else "GET", "frequency-cap", body=body)
     if as_json:
         print_json(cap)
     elif cap["limit"] is None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ensue.cli.output import AsJson, fail, failing_on, print_json, print_table, say
+from ensue.cli.output import AsJson, fail, failing_on, print_json, print_list, print_table, say
 from ensue.cli.wording import decision_text, run_note, step_note, wait_note
 from ensue.settings import SettingsError
 
@@ -27,6 +27,22 @@ def connected(timeout: float = 30) -> Iterator["Client"]:
 
     with failing_on(ClientError, SettingsError, OSError), Client(timeout=timeout) as client:
         yield client
+
+
+def path(*segments: str) -> str:
+    from ensue.client.client import segment
+
+    return "/" + "/".join(map(segment, segments))
+
+
+def request(method: str, *segments: str, body: Any = None, **query: Any) -> Any:
+    with connected() as client:
+        return client.request(method, path(*segments), body, **query)
+
+
+def every(*segments: str, **query: Any) -> list[dict[str, Any]]:
+    with connected() as client:
+        return list(client.each(path(*segments), **query))
 
 
 def read_json(text: str, what: str) -> Any:
@@ -87,11 +103,14 @@ def automations(as_json: AsJson = False) -> None:
     """List automations."""
     with connected() as client:
         found = list(client.automations())
-    if as_json:
-        print_json({"data": found})
-        return
     rows = ((a["name"], "on" if a["on"] else "off", a["status"], a["version"], ", ".join(a["events"])) for a in found)
-    print_table(("Name", "Switch", "Status", "Version", "Events"), rows, "No automations yet. Try: ensue apply FILE")
+    print_list(
+        found,
+        ("Name", "Switch", "Status", "Version", "Events"),
+        rows,
+        "No automations yet. Try: ensue apply FILE",
+        as_json,
+    )
 
 
 @commands.command(rich_help_panel=PANEL)
@@ -190,8 +209,7 @@ def runs(
 @commands.command(rich_help_panel=PANEL)
 def inbox(limit: Limit = 10, as_json: AsJson = False) -> None:
     """Show the test inbox: mail and texts that were not delivered, because they have no connection."""
-    with connected() as client:
-        page = client.request("GET", "/messages", status="test_inbox", limit=limit)
+    page = request("GET", "messages", status="test_inbox", limit=limit)
     if as_json:
         print_json(page)
         return

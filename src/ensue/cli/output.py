@@ -53,3 +53,9 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[Any]], empty: s
         Console(width=None if sys.stdout.isatty() else 1000).print(table)
     else:
         say(empty)
+
+
+def print_list(
+    found: list[Any], headings: Sequence[str], rows: Iterable[Sequence[Any]], empty: str, as_json: bool
+) -> None:
+    print_json({"data": found}) if as_json else print_table(headings, rows, empty)

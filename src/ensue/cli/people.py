@@ -4,8 +4,8 @@ from typing import Annotated, Any
 
 import typer
 
-from ensue.cli.online import PANEL, connected
-from ensue.cli.output import AsJson, fail, failing_on, print_json, print_table, say
+from ensue.cli.online import PANEL, every, request
+from ensue.cli.output import AsJson, fail, failing_on, print_json, print_list, say
 from ensue.settings import Settings, SettingsError
 
 commands = typer.Typer()
@@ -21,13 +21,15 @@ Who = Annotated[str, typer.Argument(help="An email address or an id.")]
 @people.command("list")
 def list_people(as_json: AsJson = False) -> None:
     """List people, invited ones too."""
-    with connected() as client:
-        found = list(client.each("/people"))
-    if as_json:
-        print_json({"data": found})
-        return
+    found = every("people")
     rows = ((each["email"], each["name"], each["role"], each["status"], _scope(each)) for each in found)
-    print_table(("Email", "Name", "Role", "Status", "Locations"), rows, "Nobody yet. Try: ensue people invite --help")
+    print_list(
+        found,
+        ("Email", "Name", "Role", "Status", "Locations"),
+        rows,
+        "Nobody yet. Try: ensue people invite --help",
+        as_json,
+    )
 
 
 @people.command("invite")
@@ -38,8 +40,7 @@ def invite_person(
     as_json: AsJson = False,
 ) -> None:
     """Print a one-time link by which somebody joins."""
-    with connected() as client:
-        invited = client.request("POST", "/people", {"email": email, "role": role, "locations": locations})
+    invited = request("POST", "people", body={"email": email, "role": role, "locations": locations})
     print_json(invited) if as_json else say(link_text(invited))
 
 
@@ -55,24 +56,21 @@ def change_person(
     if locations and everywhere:
         fail("--location and --all-locations do not go together.")
     change = {"role": role} | ({"locations": locations} if locations or everywhere else {})
-    with connected() as client:
-        changed = client.request("PATCH", _path("people", person), change)
+    changed = request("PATCH", "people", person, body=change)
     print_json(changed) if as_json else say(f"{changed['email']}: {changed['role']}, locations: {_scope(changed)}")
 
 
 @people.command("reset")
 def reset_password(person: Who, as_json: AsJson = False) -> None:
     """Print a new link by which somebody sets a password."""
-    with connected() as client:
-        renewed = client.request("POST", _path("people", person) + "/link")
+    renewed = request("POST", "people", person, "link")
     print_json(renewed) if as_json else say(link_text(renewed))
 
 
 @people.command("remove")
 def remove_person(person: Who, as_json: AsJson = False) -> None:
     """Remove somebody, which signs them out."""
-    with connected() as client:
-        removed = client.request("DELETE", _path("people", person))
+    removed = request("DELETE", "people", person)
     print_json(removed) if as_json else say(f"{removed['email']}: removed")
 
 
@@ -95,13 +93,9 @@ def link_from_server(
 @keys.command("list")
 def list_keys(as_json: AsJson = False) -> None:
     """List keys, without the keys themselves."""
-    with connected() as client:
-        found = list(client.each("/keys"))
-    if as_json:
-        print_json({"data": found})
-        return
+    found = every("keys")
     rows = ((k["id"], k["name"], k["role"], "revoked" if k["revoked"] else k["expires_at"], _scope(k)) for k in found)
-    print_table(("Id", "Name", "Role", "Ends", "Locations"), rows, "No keys.")
+    print_list(found, ("Id", "Name", "Role", "Ends", "Locations"), rows, "No keys.", as_json)
 
 
 @keys.command("create")
@@ -114,16 +108,14 @@ def create_key(
 ) -> None:
     """Print a new key. It is shown only this once."""
     wanted = {"name": name, "role": role, "locations": locations, "expires_at": expires}
-    with connected() as client:
-        created = client.request("POST", "/keys", wanted)
+    created = request("POST", "keys", body=wanted)
     print_json(created) if as_json else say(created["key"])
 
 
 @keys.command("revoke")
 def revoke_key(key_id: Annotated[str, typer.Argument(metavar="ID")], as_json: AsJson = False) -> None:
     """Stop a key from working."""
-    with connected() as client:
-        revoked = client.request("DELETE", _path("keys", key_id))
+    revoked = request("DELETE", "keys", key_id)
     print_json(revoked) if as_json else say(f"{revoked['name']}: revoked")
 
 
@@ -133,9 +125,3 @@ def link_text(given: dict[str, Any]) -> str:
 
 def _scope(holder: dict[str, Any]) -> str:
     return ", ".join(holder["locations"] or ["all"])
-
-
-def _path(collection: str, name: str) -> str:
-    from ensue.client.client import segment
-
-    return f"/{collection}/{segment(name)}"

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from ensue.cli.output import AsJson, fail, failing_on, print_json, print_table, say
+from ensue.cli.output import AsJson, fail, failing_on, print_json, print_list, say
 from ensue.settings import SettingsError
 
 commands = typer.Typer()
@@ -24,9 +24,7 @@ def recipes(
 
     if name is None:
         found = [{"name": each, "description": shelf.description(each)} for each in shelf.names()]
-        print_json({"data": found}) if as_json else print_table(
-            ("Name", "What it does"), map(list, map(dict.values, found)), ""
-        )
+        print_list(found, ("Name", "What it does"), (tuple(each.values()) for each in found), "", as_json)
         return
     if name not in shelf.names():
         fail(f"There is no recipe '{name}'.{suggest(name, shelf.names())}")

@@ -8,8 +8,8 @@ from typing import Annotated, Any
 
 import typer
 
-from ensue.cli.online import PANEL, Limit, connected
-from ensue.cli.output import AsJson, fail, print_json, print_table, say
+from ensue.cli.online import PANEL, Limit, connected, path, request
+from ensue.cli.output import AsJson, fail, print_json, print_list, say
 
 commands = typer.Typer()
 sync = typer.Typer(no_args_is_help=True, help="Keep the contacts of two CRMs the same.")
@@ -43,7 +43,7 @@ def add_sync(
     if len(fields) < len(field or ()) or not all(fields.values()):
         fail("Each --field is LEFT=RIGHT, such as jobtitle=Title, and names a field once.")
     body = {"left": left, "right": right, "fields": fields or None, "every": every}
-    _print_sync(_request("PUT", name, body=body), as_json)
+    _print_sync(request("PUT", "syncs", name, body=body), as_json)
 
 
 @sync.command("list")
@@ -56,7 +56,7 @@ def list_syncs(as_json: AsJson = False) -> None:
 @sync.command("show")
 def show_sync(name: str, as_json: AsJson = False) -> None:
     """Print a sync's fields and state."""
-    _print_sync(_request("GET", name), as_json)
+    _print_sync(request("GET", "syncs", name), as_json)
 
 
 @sync.command("test")
@@ -69,30 +69,30 @@ def test_sync(name: str, as_json: AsJson = False) -> None:
 @sync.command("start")
 def start_sync(name: str, yes: Yes = False, as_json: AsJson = False) -> None:
     """Turn a sync on and begin a round now. The first time, it says what it would do and asks."""
-    if _request("GET", name)["status"] == "new":
+    if request("GET", "syncs", name)["status"] == "new":
         _print_report(_dry_run(name), error=as_json)
         _confirm("Go ahead?", yes)
-    _print_sync(_request("POST", name, "start"), as_json)
+    _print_sync(request("POST", "syncs", name, "start"), as_json)
 
 
 @sync.command("stop")
 def stop_sync(name: str, as_json: AsJson = False) -> None:
     """Turn a sync off. It catches up when it is started again."""
-    _print_sync(_request("POST", name, "stop"), as_json)
+    _print_sync(request("POST", "syncs", name, "stop"), as_json)
 
 
 @sync.command("reset")
 def reset_sync(name: str, yes: Yes = False, as_json: AsJson = False) -> None:
     """Turn a sync off, and forget its pairs, conflicts and problems. Neither CRM is touched."""
-    _confirm(f"Forget the {_request('GET', name)['pairs']:,} pairs of {name}?", yes)
-    _print_sync(_request("POST", name, "reset"), as_json)
+    _confirm(f"Forget the {request('GET', 'syncs', name)['pairs']:,} pairs of {name}?", yes)
+    _print_sync(request("POST", "syncs", name, "reset"), as_json)
 
 
 @sync.command("remove")
 def remove_sync(name: str, yes: Yes = False, as_json: AsJson = False) -> None:
     """Remove a sync with its pairs. Neither CRM is touched."""
-    _confirm(f"Remove {name} and its {_request('GET', name)['pairs']:,} pairs?", yes)
-    removed = _request("DELETE", name)
+    _confirm(f"Remove {name} and its {request('GET', 'syncs', name)['pairs']:,} pairs?", yes)
+    removed = request("DELETE", "syncs", name)
     print_json(removed) if as_json else say(f"{name}: removed")
 
 
@@ -107,20 +107,20 @@ def list_pairs(name: str, search: Search = None, limit: Limit = 50, as_json: AsJ
 def export_pairs(name: str, search: Search = None) -> None:
     """Print the id pairs as CSV."""
     with connected() as client:
-        sys.stdout.buffer.writelines(client.download(_path(name, "pairs", "export"), search=search))
+        sys.stdout.buffer.writelines(client.download(path("syncs", name, "pairs", "export"), search=search))
 
 
 @sync.command("pair")
 def set_pair(name: str, left_id: str, right_id: str, as_json: AsJson = False) -> None:
     """Pair two records, in place of any pair that the left one is in."""
-    pair = _request("PUT", name, "pairs", left_id, body={"right_id": right_id})
+    pair = request("PUT", "syncs", name, "pairs", left_id, body={"right_id": right_id})
     print_json(pair) if as_json else say(f"{pair['left_id']} is paired with {pair['right_id']}")
 
 
 @sync.command("unpair")
 def delete_pair(name: str, left_id: str, as_json: AsJson = False) -> None:
     """Delete a pair. Each record is matched afresh when it next changes."""
-    pair = _request("DELETE", name, "pairs", left_id)
+    pair = request("DELETE", "syncs", name, "pairs", left_id)
     print_json(pair) if as_json else say(f"{pair['left_id']} is no longer paired with {pair['right_id']}")
 
 
@@ -137,23 +137,12 @@ def list_problems(name: str, limit: Limit = 50, as_json: AsJson = False) -> None
     _print_list((name, "problems"), ("connection", "id", "retry_at", "problem"), "No problems.", as_json, limit)
 
 
-def _path(*segments: str) -> str:
-    from ensue.client.client import segment
-
-    return "/".join(("/syncs", *map(segment, segments)))
-
-
-def _request(method: str, *segments: str, body: Any = None) -> Any:
-    with connected() as client:
-        return client.request(method, _path(*segments), body)
-
-
 def _dry_run(name: str) -> Any:
     with connected() as client:
-        report = client.request("POST", _path(name, "test"))
+        report = client.request("POST", path("syncs", name, "test"))
         while report["status"] == "running":
             time.sleep(_LOOK_EVERY_S)
-            report = client.request("GET", _path(name, "test"), retry=True)
+            report = client.request("GET", path("syncs", name, "test"), retry=True)
     return fail(f"The test of {name} failed. {report['error']}") if report["error"] else report
 
 
@@ -169,10 +158,10 @@ def _print_list(
     segments: Sequence[str], columns: Sequence[str], empty: str, as_json: bool, limit: int | None = None, **query: Any
 ) -> None:
     with connected() as client:
-        found = list(islice(client.each(_path(*segments), limit=limit, **query), limit))
+        found = list(islice(client.each(path("syncs", *segments), limit=limit, **query), limit))
     headings = [column.replace("_", " ").capitalize() for column in columns]
     rows = ([each[column] for column in columns] for each in found)
-    print_json({"data": found}) if as_json else print_table(headings, rows, empty)
+    print_list(found, headings, rows, empty, as_json)
 
 
 def _print_sync(found: dict[str, Any], as_json: bool) -> None:

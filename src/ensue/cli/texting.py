@@ -1,12 +1,11 @@
 """`ensue texting`."""
 
 from typing import Annotated
-from urllib.parse import quote
 
 import typer
 
-from ensue.cli.online import connected
-from ensue.cli.output import AsJson, print_json, print_table
+from ensue.cli.online import connected, request
+from ensue.cli.output import AsJson, print_json, print_table, say
 
 commands = typer.Typer()
 texting = typer.Typer(help="Twilio's webhooks, and what unknown numbers start.", no_args_is_help=True)
@@ -16,15 +15,14 @@ commands.add_typer(texting, name="texting", rich_help_panel="Records")
 @texting.command()
 def webhooks(connection: str, as_json: AsJson = False) -> None:
     """Show the URLs to give Twilio for a connection's number."""
-    with connected() as client:
-        urls = client.request("GET", f"/connections/{quote(connection, safe='')}/twilio")
+    urls = request("GET", "connections", connection, "twilio")
     if as_json:
         print_json(urls)
         return
     for hook in ("messages", "calls", "delivery"):  # not a table, which would fold the URLs
-        typer.echo(f"{hook:9}{urls[hook]}")
+        say(f"{hook:9}{urls[hook]}")
     if not urls["is_public"]:
-        typer.echo("Twilio cannot reach these until ENSUE_URL is set to the server's public address.", err=True)
+        say("Twilio cannot reach these until ENSUE_URL is set to the server's public address.", error=True)
 
 
 @texting.command()

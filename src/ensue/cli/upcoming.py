@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from ensue.cli.online import connected
+from ensue.cli.online import connected, request
 from ensue.cli.output import AsJson, print_json, print_table, say
 
 commands = typer.Typer()
@@ -77,10 +77,7 @@ def print_entries(entries: Iterable[dict[str, Any]], empty: str) -> None:
 def _add_action(action: str, summary: str, done: str) -> None:
     @upcoming.command(action.replace("_", "-"), help=summary)
     def act(entry_id: Annotated[str, typer.Argument(metavar="ID")], as_json: AsJson = False) -> None:
-        from ensue.client.client import segment
-
-        with connected() as client:
-            answer = client.request("POST", f"/upcoming/{segment(entry_id)}/{action}")
+        answer = request("POST", "upcoming", entry_id, action)
         delays = ", ".join(answer["delays_cut_short"])
         if as_json:
             print_json(answer)

@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from ensue.cli.online import connected
-from ensue.cli.output import AsJson, print_json, print_table, say
+from ensue.cli.online import connected, every, request
+from ensue.cli.output import AsJson, print_json, print_list, print_table, say
 from ensue.cli.wording import brief
 
 commands = typer.Typer()
@@ -13,19 +13,12 @@ _MOVE_PATIENCE_S = 3600
 _PANEL = "Versions and usage"
 
 
-def _path(name: str, part: str = "versions") -> str:
-    from ensue.client.client import segment
-
-    return f"/automations/{segment(name)}/{part}"
-
-
 @commands.command(rich_help_panel=_PANEL)
 def versions(name: str, as_json: AsJson = False) -> None:
     """List an automation's versions."""
-    with connected() as client:
-        found = list(client.each(_path(name)))
+    found = every("automations", name, "versions")
     rows = ((each["number"], each["status"], each["created_at"], each["description"]) for each in found)
-    print_json({"data": found}) if as_json else print_table(("Version", "Status", "Saved", "Description"), rows, "")
+    print_list(found, ("Version", "Status", "Saved", "Description"), rows, "", as_json)
 
 
 @commands.command(rich_help_panel=_PANEL)
@@ -36,8 +29,7 @@ def diff(
     as_json: AsJson = False,
 ) -> None:
     """Show what changed from one version to another."""
-    with connected() as client:
-        changes = client.request("GET", f"{_path(name)}/{version}/changes", to=to)
+    changes = request("GET", "automations", name, "versions", str(version), "changes", to=to)
     rows = ((c["kind"], c["step"], c["field"], brief(c["before"]), brief(c["after"])) for c in changes["data"])
     print_json(changes) if as_json else print_table(("Change", "Step", "Field", "Before", "After"), rows, "No changes.")
 
@@ -45,24 +37,21 @@ def diff(
 @commands.command(rich_help_panel=_PANEL)
 def activate(name: str, version: int, as_json: AsJson = False) -> None:
     """Make a saved version, such as a draft, the one that new runs use."""
-    with connected() as client:
-        automation = client.request("POST", f"{_path(name)}/{version}/activate")
+    automation = request("POST", "automations", name, "versions", str(version), "activate")
     print_json(automation) if as_json else say(f"{automation['name']}: version {version} active")
 
 
 @commands.command(rich_help_panel=_PANEL)
 def revert(name: str, version: int, as_json: AsJson = False) -> None:
     """Go back to an earlier version's document, as a new version."""
-    with connected() as client:
-        result = client.request("POST", f"{_path(name)}/{version}/revert")
+    result = request("POST", "automations", name, "versions", str(version), "revert")
     print_json(result) if as_json else say(f"{result['automation']['name']}: version {result['version']} active")
 
 
 @commands.command(rich_help_panel=_PANEL)
 def usage(month: Annotated[str | None, typer.Option(help="Such as 2027-03.")] = None, as_json: AsJson = False) -> None:
     """Show the tasks used in a month."""
-    with connected() as client:
-        used = client.request("GET", "/usage", month=month)
+    used = request("GET", "usage", month=month)
     if as_json:
         print_json(used)
         return
@@ -74,8 +63,7 @@ def usage(month: Annotated[str | None, typer.Option(help="Such as 2027-03.")] = 
 @commands.command(rich_help_panel=_PANEL)
 def splits(name: str, as_json: AsJson = False) -> None:
     """Show the conversions of an automation's A/B splits."""
-    with connected() as client:
-        found = client.request("GET", _path(name, "splits"))
+    found = request("GET", "automations", name, "splits")
     rows = ((v["step"], v["variant"], v["subjects"], v["converted"], f"{v['rate']:.1%}") for v in found["data"])
     headings = "Step", "Variant", "Subjects", "Converted", "Rate"
     print_json(found) if as_json else print_table(headings, rows, "No run has reached a split.")

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from ensue.cli.online import PANEL, Limit, connected
+from ensue.cli.online import PANEL, Limit, connected, request
 from ensue.cli.output import AsJson, print_json, print_table, say
 
 commands = typer.Typer()
@@ -58,8 +58,7 @@ def list_alerts(
 ) -> None:
     if context.invoked_subcommand:
         return
-    with connected() as client:
-        page = client.request("GET", "/alerts", status=None if everything else "open", limit=limit)
+    page = request("GET", "alerts", status=None if everything else "open", limit=limit)
     if as_json:
         print_json(page)
         return
@@ -74,10 +73,7 @@ def _with_mail(alert: dict[str, Any]) -> str:
 @alerts.command()
 def dismiss(alert_id: Annotated[str, typer.Argument(metavar="ALERT")], as_json: AsJson = False) -> None:
     """Take an alert off the list."""
-    from ensue.client.client import segment
-
-    with connected() as client:
-        alert = client.request("POST", f"/alerts/{segment(alert_id)}/dismiss")
+    alert = request("POST", "alerts", alert_id, "dismiss")
     print_json(alert) if as_json else say(f"{alert['id']}: {alert['status']}")
 
 
@@ -92,12 +88,7 @@ def settings(
     """Show or change who is mailed."""
     given = {"mail": mail, "to": [] if owners else to or None, "sender": sender}
     changes = {name: value for name, value in given.items() if value is not None}
-    with connected() as client:
-        now = (
-            client.request("PATCH", "/alerts/settings", changes)
-            if changes
-            else client.request("GET", "/alerts/settings")
-        )
+    now = request("PATCH", "alerts", "settings", body=changes) if changes else request("GET", "alerts", "settings")
     if as_json:
         print_json(now)
     else:

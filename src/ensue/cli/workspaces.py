@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from ensue.cli.online import PANEL, Limit, connected
+from ensue.cli.online import PANEL, Limit, every, request
 from ensue.cli.output import AsJson, print_json, print_table, say
 from ensue.cli.people import link_text
 
@@ -19,16 +19,14 @@ Instant = Annotated[str | None, typer.Option(help="An instant, such as 2027-03-0
 @workspaces.command("list")
 def list_workspaces(as_json: AsJson = False) -> None:
     """List all workspaces. For owners of the first."""
-    with connected() as client:
-        found = list(client.each("/workspaces"))
+    found = every("workspaces")
     print_json({"data": found}) if as_json else _print(found)
 
 
 @workspaces.command("show")
 def show_workspace(as_json: AsJson = False) -> None:
     """Show the workspace of the key in use."""
-    with connected() as client:
-        found = client.request("GET", "/workspace")
+    found = request("GET", "workspace")
     print_json(found) if as_json else _print([found])
 
 
@@ -42,8 +40,7 @@ def create_workspace(
 ) -> None:
     """Create a workspace, and print its owner's key or invitation. For owners of the first."""
     wanted = {"name": name, "owner_email": owner, "timezone": timezone, "phone_country": phone_country}
-    with connected() as client:
-        created = client.request("POST", "/workspaces", wanted)
+    created = request("POST", "workspaces", body=wanted)
     if as_json:
         print_json(created)
         return
@@ -57,8 +54,7 @@ def set_workspace(
 ) -> None:
     """Change the workspace of the key in use."""
     given = {"name": name, "timezone": timezone, "phone_country": phone_country}
-    with connected() as client:
-        changed = client.request("PATCH", "/workspace", {k: v or None for k, v in given.items() if v is not None})
+    changed = request("PATCH", "workspace", body={k: v or None for k, v in given.items() if v is not None})
     print_json(changed) if as_json else _print([changed])
 
 
@@ -74,8 +70,7 @@ def audit(
 ) -> None:
     """Show who changed what, newest first."""
     filters: dict[str, Any] = {"actor": actor, "operation": operation, "target": target, "since": since, "until": until}
-    with connected() as client:
-        found = client.request("GET", "/audit", limit=limit, **filters)
+    found = request("GET", "audit", limit=limit, **filters)
     if as_json:
         print_json(found)
         return
