@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ensue.cli.online import connected, read_json, show_run
+from ensue.cli.online import connected, read_json
 from ensue.cli.output import AsJson, fail, print_json, say
+from ensue.cli.runs import show_run
 from ensue.cli.wording import decision_text
 
 if TYPE_CHECKING:

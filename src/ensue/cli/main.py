@@ -6,23 +6,27 @@ import sys
 import typer
 
 from ensue.cli import (
+    alerts,
+    audit,
+    automations,
     backtest,
     billing,
     brakes,
     connections,
     contacts,
     control,
-    data,
     domains,
     inbound,
+    lookups,
     mail,
+    mappings,
     mcp,
     moving,
     offline,
-    online,
     people,
     recipes,
     records,
+    runs,
     server,
     sync,
     texting,
@@ -38,33 +42,13 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for commands in (
-    recipes.commands,
-    server.commands,
-    mcp.commands,
-    offline.commands,
-    online.commands,
-    why.commands,
-    control.commands,
-    upcoming.commands,
-    brakes.commands,
-    versions.commands,
-    backtest.commands,
-    inbound.commands,
-    data.commands,
-    contacts.commands,
-    mail.commands,
-    domains.commands,
-    moving.commands,
-    connections.commands,
-    records.commands,
-    billing.commands,
-    sync.commands,
-    people.commands,
-    workspaces.commands,
-    texting.commands,
+# In the order of `--help`.
+for module in (
+    *(recipes, server, mcp, offline, automations, runs, why, alerts, control, upcoming, brakes, versions, backtest),
+    *(inbound, lookups, mappings, contacts, mail, domains, moving, connections, records, billing, sync, people),
+    *(workspaces, audit, texting),
 ):
-    app.add_typer(commands)
+    app.add_typer(module.commands)
 
 
 def main() -> None:

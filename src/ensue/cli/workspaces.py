@@ -1,10 +1,10 @@
-"""`ensue workspaces` and `ensue audit`."""
+"""`ensue workspaces`."""
 
 from typing import Annotated, Any
 
 import typer
 
-from ensue.cli.online import PANEL, Limit, every, request
+from ensue.cli.online import PANEL, every, request
 from ensue.cli.output import AsJson, print_json, print_table, say
 from ensue.cli.people import link_text
 
@@ -13,7 +13,6 @@ workspaces = typer.Typer(no_args_is_help=True, help="Set up this workspace, and 
 commands.add_typer(workspaces, name="workspaces", rich_help_panel=PANEL)
 
 Country = Annotated[str | None, typer.Option(help="Where phone numbers without a country code are, such as US.")]
-Instant = Annotated[str | None, typer.Option(help="An instant, such as 2027-03-01T00:00:00Z.")]
 
 
 @workspaces.command("list")
@@ -56,30 +55,6 @@ def set_workspace(
     given = {"name": name, "timezone": timezone, "phone_country": phone_country}
     changed = request("PATCH", "workspace", body={k: v or None for k, v in given.items() if v is not None})
     print_json(changed) if as_json else _print([changed])
-
-
-@commands.command(rich_help_panel=PANEL)
-def audit(
-    actor: Annotated[str | None, typer.Option(help="The id or name of a person or key.")] = None,
-    operation: str | None = None,
-    target: Annotated[str | None, typer.Option(help="An id or name that was acted on.")] = None,
-    since: Instant = None,
-    until: Instant = None,
-    limit: Limit = 50,
-    as_json: AsJson = False,
-) -> None:
-    """Show who changed what, newest first."""
-    filters: dict[str, Any] = {"actor": actor, "operation": operation, "target": target, "since": since, "until": until}
-    found = request("GET", "audit", limit=limit, **filters)
-    if as_json:
-        print_json(found)
-        return
-    print_table(("When", "Who", "Operation", "Targets"), map(_entry_row, found["data"]), "No entries.")
-
-
-def _entry_row(entry: dict[str, Any]) -> tuple[str, ...]:
-    who = f"{entry['actor']} via {entry['via']}" if entry["via"] else entry["actor"]
-    return entry["at"], who, entry["operation"], " ".join(f"{name}={value}" for name, value in entry["targets"].items())
 
 
 def _print(found: list[dict[str, Any]]) -> None:

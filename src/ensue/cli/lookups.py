@@ -1,18 +1,15 @@
-"""Commands for lookup tables and field mappings."""
+"""`ensue lookups`."""
 
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from ensue.cli.online import PANEL, every, read_json, request
-from ensue.cli.output import AsJson, print_json, print_list, print_table, say
+from ensue.cli.output import AsJson, print_json, print_list, say
 
 commands = typer.Typer()
 lookups = typer.Typer(no_args_is_help=True, help="Read and change lookup tables.")
-mappings = typer.Typer(no_args_is_help=True, help="Import and list field mappings.")
 commands.add_typer(lookups, name="lookups", rich_help_panel=PANEL)
-commands.add_typer(mappings, name="mappings", rich_help_panel=PANEL)
 
 OfAutomation = Annotated[str | None, typer.Option(help="In this automation's scope, not the workspace's.")]
 OfContact = Annotated[str | None, typer.Option(help="In this contact's scope: an email, phone or id.")]
@@ -91,45 +88,3 @@ def delete_entry(
     """Remove an entry."""
     entry = request("DELETE", "lookups", table, key, automation=automation, contact=contact, account=account)
     print_json(entry) if as_json else say(f"{table}: {key} is deleted")
-
-
-@mappings.command("import")
-def import_mapping(
-    name: str,
-    file: Annotated[Path, typer.Argument(exists=True, dir_okay=False)],
-    encoding: Annotated[str, typer.Option(help="Such as cp1252 or utf-16.")] = "utf-8",
-    as_json: AsJson = False,
-) -> None:
-    """Create or replace a mapping from a CSV file with the columns source and target."""
-    mapping = request("PUT", "mappings", name, body=file.read_bytes(), encoding=encoding)
-    _print_mapping(mapping, as_json)
-    if mapping["skipped_lines"] and not as_json:
-        say(f"Lines skipped for lacking a source or a target: {', '.join(map(str, mapping['skipped_lines']))}")
-
-
-@mappings.command("list")
-def list_mappings(as_json: AsJson = False) -> None:
-    """List mappings."""
-    found = every("mappings")
-    rows = ((mapping["name"], len(mapping["pairs"]), mapping["updated_at"]) for mapping in found)
-    print_list(
-        found, ("Name", "Pairs", "Updated"), rows, "No mappings yet. Try: ensue mappings import NAME FILE", as_json
-    )
-
-
-@mappings.command("show")
-def show_mapping(name: str, as_json: AsJson = False) -> None:
-    """Print a mapping's pairs."""
-    _print_mapping(request("GET", "mappings", name), as_json)
-
-
-@mappings.command("delete")
-def delete_mapping(name: str, as_json: AsJson = False) -> None:
-    """Remove a mapping."""
-    mapping = request("DELETE", "mappings", name)
-    print_json(mapping) if as_json else say(f"{name}: deleted")
-
-
-def _print_mapping(mapping: dict[str, Any], as_json: bool) -> None:
-    rows = ((pair["source"], pair["target"]) for pair in mapping["pairs"])
-    print_json(mapping) if as_json else print_table(("Source", "Target"), rows, "")
