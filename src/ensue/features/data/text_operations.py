@@ -6,10 +6,11 @@ import re
 import unicodedata
 from collections.abc import Callable, Mapping
 from functools import lru_cache
-from html.parser import HTMLParser
 from itertools import islice
 from typing import Any
 from urllib.parse import quote, unquote_plus
+
+from ensue.features.data.html_text import strip_html
 
 Options = Mapping[str, Any]
 Operation = Callable[[str, Options], dict[str, Any]]
@@ -23,8 +24,6 @@ _GROUP = re.compile(r"\$(\$|[0-9]{1,2}|\{\w{1,100}\})", re.ASCII)
 _WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)*")
 _LATIN_ACCENT = re.compile(r"(?<=[a-z])[\u0300-\u036f]+")
 _PLAIN_LETTERS = str.maketrans({"æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "đ": "d", "ı": "i", "'": "", "’": ""})
-_UNSEEN_TAGS = ("script", "style", "title")
-_LINE_TAGS = re.compile(r"br|hr|p|div|li|[uod]l|d[dt]|tr|table|h[1-6]|blockquote|pre|section|article|header|footer")
 
 
 @lru_cache(maxsize=128)
@@ -128,33 +127,6 @@ def _group_number(pattern: Any, reference: str) -> int | str:
     return number
 
 
-class _VisibleText(HTMLParser):
-    def __init__(self) -> None:
-        super().__init__()
-        self.parts: list[str] = []
-        self._is_seen = True
-
-    def handle_starttag(self, tag: str, attrs: object) -> None:
-        self.handle_endtag(tag)
-        self._is_seen = tag not in _UNSEEN_TAGS
-
-    def handle_endtag(self, tag: str) -> None:
-        self._is_seen = True
-        self.parts.append("\n" if _LINE_TAGS.fullmatch(tag) else " " if tag in ("td", "th") else "")
-
-    def handle_data(self, data: str) -> None:
-        if self._is_seen:
-            self.parts.append(data.replace("\n", " "))
-
-
-def _strip_html(text: str, _: Options) -> str:
-    parser = _VisibleText()
-    # The parser raises on odd "<![" sections, and its `close` takes quadratic time on unclosed tags.
-    parser.feed(text.replace("<![", "<!") + "\n")
-    lines = (" ".join(line.split()) for line in "".join(parser.parts).split("\n"))
-    return "\n".join(filter(None, lines))
-
-
 def _base64_decode(text: str, _: Options) -> str:
     digits = "".join(text.split()).rstrip("=")
     try:
@@ -182,7 +154,7 @@ OPERATIONS: dict[str, Operation] = {
     "slugify": _result(_slugify),
     "regex_extract": _regex_extract,
     "regex_replace": _result(_regex_replace),
-    "strip_html": _result(_strip_html),
+    "strip_html": _result(lambda text, _: strip_html(text)),
     "url_encode": _result(lambda text, _: quote(text, safe="")),
     "url_decode": _result(lambda text, _: unquote_plus(text, errors="strict")),
     "base64_encode": _result(lambda text, _: base64.b64encode(text.encode()).decode()),
