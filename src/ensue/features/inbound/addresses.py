@@ -5,7 +5,7 @@ import threading
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from cachetools import LRUCache
+from cachetools import LRUCache, cachedmethod
 from fastapi import Request
 
 from ensue.automations.lifecycle import find_version
@@ -58,7 +58,7 @@ class Directory:
         self.engine = engine
         self._remembered: LRUCache[tuple[str, str], _Remembered] = LRUCache(5000)
         self._triggers: LRUCache[tuple[int, str, int], tuple[Trigger, ...]] = LRUCache(5000)
-        self._triggers_lock = threading.Lock()
+        self._lock = threading.Lock()
 
     @classmethod
     def of(cls, request: Request) -> "Directory":
@@ -89,17 +89,17 @@ class Directory:
 
     def triggers(self, tx: Transaction, automation: Automation) -> tuple[Trigger, ...]:
         """Those of the active version."""
-        if automation.status != "active" or automation.version is None:
-            return ()
-        key = automation.workspace_id, automation.id, automation.version
-        with self._triggers_lock:
-            found = self._triggers.get(key)
-        if found is None:
-            version = find_version(tx, automation, automation.version)
-            found = compile_version(version, self.engine.services.catalog).triggers
-            with self._triggers_lock:
-                self._triggers[key] = found
-        return found
+        is_active = automation.status == "active" and automation.version is not None
+        return self._compiled(tx, automation) if is_active else ()
+
+    @cachedmethod(
+        lambda self: self._triggers,
+        key=lambda self, tx, automation: (automation.workspace_id, automation.id, automation.version),
+        lock=lambda self: self._lock,
+    )
+    def _compiled(self, tx: Transaction, automation: Automation) -> tuple[Trigger, ...]:
+        version = find_version(tx, automation, automation.version)
+        return compile_version(version, self.engine.services.catalog).triggers
 
     def _read(
         self, tx: Transaction, kind: str, workspace_id: int, automation_id: str, key: str, generation: int
