@@ -46,7 +46,7 @@ app = typer.Typer(
 for module in (
     *(recipes, server, mcp, offline, automations, runs, why, alerts, control, upcoming, brakes, versions, backtest),
     *(inbound, lookups, mappings, contacts, mail, domains, moving, connections, records, billing, sync, people),
-    *(workspaces, audit, texting),
+    *(audit, workspaces, texting),
 ):
     app.add_typer(module.commands)
 
