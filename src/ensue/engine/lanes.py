@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections import Counter, defaultdict
 from typing import Any
 
-from sqlalchemy import ColumnElement, ScalarSelect, bindparam, exists, func, literal_column, select, tuple_
+from sqlalchemy import ColumnElement, ScalarSelect, bindparam, exists, func, literal_column, select
 
 from ensue.engine.services import Services
 from ensue.engine.work import Admit, Fire
@@ -44,14 +44,11 @@ def _ready_lanes() -> Any:
 _WORK = select(_due.workspace_id, _due.id, _due.root_id).order_by(_due.due_at, _due.rank).limit(bindparam("count"))
 _OVERDUE = _WORK.where(in_state("asleep"), _due.due_at <= bindparam("now"))
 _LANE_HEAD = _WORK.where(in_state("ready"), _due.lane == bindparam("lane"))
-_SORT_INTO_LANES = (
+# A workspace at a time: SQLite would read every due row to find a list of pairs.
+_MAKE_READY = (
     Due.table.update()
     .values(state="ready")
-    .where(
-        tuple_(_due.workspace_id, _due.id).in_(
-            _OVERDUE.with_only_columns(_due.workspace_id, _due.id).with_for_update(skip_locked=True).correlate(None)
-        )
-    )
+    .where(_due.workspace_id == bindparam("workspace"), _due.id.in_(bindparam("ids", expanding=True)))
 )
 CALLS_OUT = in_state("active"), _due.action.is_not(None)
 _KEPT_IN_LINE = select(
@@ -79,7 +76,13 @@ def overdue(tx: Transaction) -> tuple[list[Fire], bool]:
 
 def sort_into_lanes(tx: Transaction) -> None:
     """Move a backlog of timers out of the way of other automations' timers."""
-    tx.execute(_SORT_INTO_LANES, now=tx.now, count=_SORTED_PER_TRANSACTION)
+    ids: dict[int, list[str]] = defaultdict(list)
+    for workspace_id, due_id, _ in tx.execute(
+        _OVERDUE.with_for_update(skip_locked=True), now=tx.now, count=_SORTED_PER_TRANSACTION
+    ):
+        ids[workspace_id].append(due_id)
+    for workspace_id, own in ids.items():
+        tx.execute(_MAKE_READY, workspace=workspace_id, ids=own)
 
 
 class Lanes:

@@ -36,6 +36,10 @@ class Dialect(ABC):
         """SQL that selects the given rows as column1, column2 and so on, with its parameters; in parts if need be."""
 
     @abstractmethod
+    def among(self, row_type: type[Row], columns: tuple[str, ...], keys: Sequence[Key]) -> Iterator[tuple[str, Any]]:
+        """A condition that seeks the rows with these keys, with its parameters; in parts if need be."""
+
+    @abstractmethod
     def join(self, given: str, table: str, on: str, lock: RowLock) -> str:
         """Select the rows of a table, as `t`, by seeking each row of `given`, as `v`."""
 

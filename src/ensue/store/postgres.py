@@ -75,6 +75,10 @@ class Postgres(Dialect):
         # One JSON parameter: adapting each value by itself costs several times as much.
         yield _from_json(row_type, tuple(columns)), (msgspec.json.encode(rows).decode(),)
 
+    def among(self, row_type: type[Row], columns: tuple[str, ...], keys: Sequence[Key]) -> Iterator[tuple[str, Any]]:
+        names = ", ".join(f'"{column}"' for column in columns)
+        return ((f"({names}) IN ({given})", parameters) for given, parameters in self.values(row_type, columns, keys))
+
     def join(self, given: str, table: str, on: str, lock: RowLock) -> str:
         # LATERAL seeks, and so locks, in the order given.
         return f"FROM ({given}) v, LATERAL (SELECT * FROM {table} t WHERE {on} {_ROW_LOCKS[lock]}) t"

@@ -58,12 +58,11 @@ class Sqlite(Dialect):
         """The write lock does it."""
 
     def values(self, row_type: type[Row], columns: Sequence[str], rows: Sequence[Key]) -> Iterator[tuple[str, Any]]:
-        # `executemany` gives up the GIL for each row. Parts of 1, 2, 4 ... rows keep the statements few and cached.
-        start = 0
-        while start < len(rows):
-            count = min(_ROWS_PER_STATEMENT, 1 << ((len(rows) - start).bit_length() - 1))
-            yield _placeholders(len(columns), count), list(chain.from_iterable(rows[start : start + count]))
-            start += count
+        return ((_placeholders(len(columns), count), parameters) for count, parameters in _parts(rows))
+
+    def among(self, row_type: type[Row], columns: tuple[str, ...], keys: Sequence[Key]) -> Iterator[tuple[str, Any]]:
+        # With `(a, b) IN (...)` SQLite seeks by `a` alone where the types differ, and so reads a whole workspace.
+        return ((_any_key(columns, count), parameters) for count, parameters in _parts(keys))
 
     def join(self, given: str, table: str, on: str, lock: RowLock) -> str:
         return f"FROM ({given}) v CROSS JOIN {table} t ON {on}"
@@ -92,6 +91,20 @@ class Sqlite(Dialect):
     def close(self) -> None:
         super().close()
         self._owner.release()
+
+
+def _parts(rows: Sequence[Key]) -> Iterator[tuple[int, list[Any]]]:
+    """`executemany` gives up the GIL for each row. Parts of 1, 2, 4 ... rows keep the statements few and cached."""
+    start = 0
+    while start < len(rows):
+        count = min(_ROWS_PER_STATEMENT, 1 << ((len(rows) - start).bit_length() - 1))
+        yield count, list(chain.from_iterable(rows[start : start + count]))
+        start += count
+
+
+@cache
+def _any_key(columns: tuple[str, ...], rows: int) -> str:
+    return " OR ".join([" AND ".join(f'"{column}" = ?' for column in columns)] * rows)
 
 
 @cache

@@ -102,8 +102,8 @@ class Transaction:
             if self.scope is not None and is_located(row_type):
                 self._refuse_hidden(row_type, ordered)
             by = row_type.primary_key[: len(ordered[0])]
-            start = f"DELETE FROM {row_type.table.name} WHERE ({_names(by)}) IN"
-            self._run(row_type, by, ordered, lambda given: f"{start} (SELECT {_given(len(by))} FROM ({given}) v)")
+            for wanted, parameters in self.dialect.among(row_type, by, ordered):
+                self._cursor.execute(f"DELETE FROM {row_type.table.name} WHERE {wanted}", parameters)
 
     def numbers(self, count: int) -> Sequence[int]:
         return self.dialect.numbers(self._cursor, count)
@@ -158,11 +158,6 @@ def _names(columns: tuple[str, ...], prefix: str = "") -> str:
 @cache
 def _flags(row_type: type[Row]) -> tuple[str, ...]:
     return tuple(column.name for column in row_type.table.columns if column.type.python_type is bool)
-
-
-@cache
-def _given(count: int) -> str:
-    return ", ".join(f"column{number + 1}" for number in range(count))
 
 
 @cache
