@@ -1,7 +1,8 @@
 """A backtest's speed against live intake, and the server's speed with a backtest against without.
 
 Live is the dunning workload, from the first event sent until the last run has ended. The backtest replays those same
-events through a changed draft and through the live version, and its time includes starting its process.
+events through a changed draft and through the live version, and its time includes starting its process. It runs
+at the lowest priority, so on a busy machine only the ratio of processor times means anything.
 """
 
 import argparse
@@ -14,6 +15,7 @@ from typing import Any
 
 import aiohttp
 import harness
+import psutil
 import uvloop
 from on_ensue import KEY, dunning, serving
 
@@ -80,15 +82,18 @@ async def main() -> None:
     parser.add_argument("--database", help="a PostgreSQL URL; SQLite where left out")
     options, headers = parser.parse_args(), {"authorization": f"Bearer {KEY}"}
     async with (
-        serving(options.database) as (base, _),
+        serving(options.database) as (base, pid),
         harness.receiver() as url,
         aiohttp.ClientSession(base, headers=headers) as http,
     ):
         bench, draft = Bench(http, url), dunning(url, 1)
         await bench.call("POST", "/automations?on=true", draft)
+        before = psutil.Process(pid).cpu_times()
         live = await bench.live_rate(options.events)
+        between = psutil.Process(pid).cpu_times()
         draft["steps"][1]["config"]["condition"] = "trigger.amount > 155"
         replayed = await bench.backtest_rate(draft)
+        after = psutil.Process(pid).cpu_times()
 
         alone = await bench.live_rate(options.events), await bench.latency()
         draft["steps"][0]["config"] = {"schedule": {"interval": {"every": "1 minute"}}}  # it outlasts the measuring
@@ -99,6 +104,8 @@ async def main() -> None:
         await bench.call("DELETE", f"/backtests/{job['id']}")
     result = {"events": options.events, "live_per_s": round(live), "backtest_per_s": round(replayed)}
     ratios = {"backtest_to_live": replayed / live, "throughput_beside": beside[0] / alone[0]}
+    live_cpu = between.user + between.system - before.user - before.system
+    ratios["backtest_cpu_to_servers"] = (after.children_user + after.children_system) / live_cpu
     ratios["latency_beside"] = beside[1] / alone[1]
     print(json.dumps(result | {name: round(ratio, 2) for name, ratio in ratios.items()}))
 

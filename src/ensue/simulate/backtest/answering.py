@@ -36,6 +36,7 @@ class Answer:
 class Answerer:
     def __init__(self, tape: Tape) -> None:
         self._tape = tape
+        self._has_results = tape.has_results()
         self.recorded = 0
         self.assumed: Counter[tuple[str, str, str]] = Counter()  # by automation, step and what was assumed
 
@@ -76,7 +77,7 @@ class Answerer:
         self, tx: Transaction, run: RunRow, call: Call, recorded: RecordedCall, tries: list[Try]
     ) -> Answer:
         attempt, actor = tries[0], Actor(run.workspace_id, run.id, depth=run.depth + 1)
-        for change in self._tape.results(recorded.run_id, attempt):
+        for change in self._tape.results(recorded.run_id, attempt) if self._has_results else ():
             revisions.apply(tx, actor, change, derives=True)
         if attempt.outcome == "success":
             return Answer(tx.now, _outputs(call, run, recorded), marks=recorded.marks)

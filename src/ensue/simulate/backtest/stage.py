@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NoReturn, cast
 
 from msgspec import structs
+from sqlalchemy import event as sql_event
 
 import ensue.assembly.tables  # noqa: F401
 from ensue.assembly.features import CATALOG
@@ -47,6 +48,14 @@ _DATED = {"suppressions": "created_at", "topic_choices": "at", "text_consents": 
 _EARLIER = {"passages": "passed_at", "counted_mails": "at"}
 _BLANKED = {"people": {"password": "-"}, "domains": {"sealed_key": ""}, "charges": {"outputs": "{}"}}
 _WITHHELD = "withheld"
+# Only lists, alerts and retention read these indexes, and a replay has none of those.
+_UNREAD_INDEXES = (
+    *(f"runs_by_{each}" for each in ("status", "automation", "end", "need", "location")),
+    *(f"decisions_by_{each}" for each in ("automation", "outcome", "contact", "account", "location")),
+    *(f"events_by_{each}" for each in ("name", "location")),
+    *(f"messages_by_{each}" for each in ("status", "location")),
+)
+_CACHE_KB = 16_000
 # These wait for a person, and nobody answers in a replay.
 _PEOPLES_GATES = ("brake", "person")
 
@@ -61,6 +70,9 @@ def open_scratch(file: Path, settings: Settings, keyring: Keyring, now: int) -> 
     clock, url = VirtualClock(now), f"sqlite:///{file}"
     catalog = replace(CATALOG, gates=tuple(gate for gate in CATALOG.gates if gate.name not in _PEOPLES_GATES))
     database = Database(url, clock.now, exclusive=False, durable=False)
+    sql_event.listen(
+        database.dialect.engine, "connect", lambda own, _: own.execute(f"PRAGMA cache_size = -{_CACHE_KB}")
+    )
     database.catalog = catalog
     database.hooks += (partial(resolve(hook), keyring) for hook in catalog.record_hooks)
     smtp_url = settings.smtp_url and f"smtp://{_WITHHELD}.invalid"
@@ -71,6 +83,8 @@ def open_scratch(file: Path, settings: Settings, keyring: Keyring, now: int) -> 
 
 def furnish(tx: Transaction, archive: Archive, tape: Tape, order: Order, keyring: Keyring, until: int) -> None:
     """Copy what steps and gates read, as of `tx.now`, which is the period's start."""
+    for name in _UNREAD_INDEXES:
+        tx.connection.exec_driver_sql(f"DROP INDEX {name}")
     with archive.read() as real:
         own: Workspace = workspace(real, order.workspace_id)
         stored = connections.every(real, order.workspace_id)

@@ -127,6 +127,9 @@ class Tape:
     def add_result(self, run_id: str, at: int, change: Change) -> None:
         self.db.execute("INSERT INTO results VALUES (?, ?, ?)", (run_id, at, dumps(change)))
 
+    def has_results(self) -> bool:
+        return self.db.execute("SELECT 1 FROM results").fetchone() is not None
+
     def results(self, run_id: str, attempt: Try) -> list[Change]:
         query = "SELECT change FROM results WHERE run_id = ? AND at BETWEEN ? AND ? ORDER BY at, rowid"
         rows = self.db.execute(query, (run_id, attempt.started_at, attempt.finished_at))
