@@ -1,16 +1,15 @@
 """Contacts as CSV that the reader takes back, or as JSON lines, a page at a time."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
-from ensue.core import record_views
 from ensue.core.access import Actor
 from ensue.core.tables import Record
 from ensue.features.audience import segments
 from ensue.features.audience.tables import Membership, Segment
 from ensue.features.audience.transfer.cells import csv_text, write_list
 from ensue.features.audience.transfer.headings import ALL_PROPERTIES, AS_JSON, property_heading
-from ensue.language.jsoncodec import dumps
+from ensue.language.jsoncodec import dumps, loads_stored
 from ensue.store.paging import Page, Paging, page
 from ensue.store.transaction import Transaction
 
@@ -24,18 +23,24 @@ _FIELDS = (
 Contact = dict[str, Any]
 
 
-def contacts(tx: Transaction, actor: Actor, segment_id: str | None, cursor: str | None) -> Page[Contact]:
-    """Oldest first, each with the names of its segments."""
+def stored(tx: Transaction, actor: Actor, segment_id: str | None, cursor: str | None) -> Page[Record]:
+    """Oldest first."""
     paging, workspace_id = Paging(PAGE_ROWS, cursor), actor.workspace_id
     if segment_id is None:
-        found = page(tx, Record, ("id",), paging, ascending=True, workspace_id=workspace_id, kind="contact")
-    else:
-        members = page(
-            tx, Membership, ("contact_id",), paging, ascending=True, workspace_id=workspace_id, segment_id=segment_id
-        )
-        rows = tx.fetch(Record, [(workspace_id, "contact", member.contact_id) for member in members.data])
-        found = Page(sorted(rows, key=lambda record: record.id), members.next)
-    views = {record.id: record_views.view(record) for record in found.data}
+        return page(tx, Record, ("id",), paging, ascending=True, workspace_id=workspace_id, kind="contact")
+    members = page(
+        tx, Membership, ("contact_id",), paging, ascending=True, workspace_id=workspace_id, segment_id=segment_id
+    )
+    rows = tx.fetch(Record, [(workspace_id, "contact", member.contact_id) for member in members.data])
+    return Page(sorted(rows, key=lambda record: record.id), members.next)
+
+
+def contacts(
+    tx: Transaction, actor: Actor, segment_id: str | None, cursor: str | None, view: Callable[[Record], Contact]
+) -> Page[Contact]:
+    """Each with the names of its segments."""
+    found, workspace_id = stored(tx, actor, segment_id, cursor), actor.workspace_id
+    views = {record.id: view(record) for record in found.data}
     joined = segments.memberships(tx, workspace_id, list(views))
     names = {row.id: row.name for row in tx.fetch(Segment, {(workspace_id, each.segment_id) for each in joined})}
     for name, contact_id in sorted((names[m.segment_id], m.contact_id) for m in joined if m.segment_id in names):
@@ -54,9 +59,9 @@ class CsvLayout:
         self._properties: set[str] = set()
         self._has_rest = False
 
-    def learn(self, found: Iterable[Contact]) -> None:
-        for contact in found:
-            for name, value in contact.get("properties", {}).items():
+    def learn(self, found: Iterable[Record]) -> None:
+        for record in found:
+            for name, value in loads_stored(record.data).get("properties", {}).items():
                 column = _column(name, value)
                 if column and (column in self._properties or len(self._properties) < MAX_PROPERTY_COLUMNS):
                     self._properties.add(column)

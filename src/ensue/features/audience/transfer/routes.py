@@ -2,13 +2,15 @@
 
 import asyncio
 import tempfile
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from dataclasses import replace
-from typing import Any, BinaryIO, Literal
+from functools import partial
+from typing import Any, BinaryIO, Literal, TypeVar
 
 from fastapi.responses import StreamingResponse
 
 from ensue.catalog.fields import describe
+from ensue.core import record_views, records
 from ensue.core.access import Permission
 from ensue.core.errors import Invalid, TooLarge
 from ensue.features.audience import segments
@@ -18,6 +20,9 @@ from ensue.features.audience.transfer.results import MAX_BATCH_BYTES, MAX_BATCH_
 from ensue.features.audience.transfer.uploads import FILE, ColumnMapping, receive_file
 from ensue.routing.caller import Caller, Door
 from ensue.routing.router import Router
+from ensue.store.paging import Page
+
+T = TypeVar("T")
 
 router = Router("import and export")
 
@@ -91,10 +96,10 @@ async def _receive(
     return await asyncio.to_thread(ContactFile, file, mapping=mapping or (), encoding=encoding, sheet=sheet)
 
 
-async def _pages(caller: Caller, segment_id: str | None) -> AsyncIterator[list[export.Contact]]:
+async def _pages(caller: Caller, read: Callable[..., Page[T]], segment_id: str | None) -> AsyncIterator[list[T]]:
     cursor = None
     while True:
-        found = await caller.read(export.contacts, segment_id, cursor)
+        found = await caller.read(read, segment_id, cursor)
         yield found.data
         if not (cursor := found.next):
             return
@@ -102,13 +107,13 @@ async def _pages(caller: Caller, segment_id: str | None) -> AsyncIterator[list[e
 
 async def _as_csv(caller: Caller, segment_id: str | None) -> AsyncIterator[str]:
     layout = export.CsvLayout()
-    async for contacts in _pages(caller, segment_id):
-        layout.learn(contacts)
+    async for stored in _pages(caller, export.stored, segment_id):
+        layout.learn(stored)
     yield layout.header()
-    async for contacts in _pages(caller, segment_id):
+    async for contacts in _pages(caller, partial(export.contacts, view=records.fields_of), segment_id):
         yield await asyncio.to_thread(layout.rows, contacts)
 
 
 async def _as_json_lines(caller: Caller, segment_id: str | None) -> AsyncIterator[str]:
-    async for contacts in _pages(caller, segment_id):
+    async for contacts in _pages(caller, partial(export.contacts, view=record_views.view), segment_id):
         yield export.json_lines(contacts)
