@@ -1,6 +1,6 @@
 """Comments on a step: requests for a change, which a later version resolves."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
@@ -63,7 +63,7 @@ def add(tx: Transaction, actor: Actor, name: str, new: NewComment) -> CommentVie
 
 
 def listed(tx: Transaction, actor: Actor, name: str, paging: Paging, status: CommentStatus | None) -> Page[CommentView]:
-    ours = {"workspace_id": actor.workspace_id, "automation_id": lifecycle.find(tx, actor, name).id}
+    ours: dict[str, Any] = {"workspace_id": actor.workspace_id, "automation_id": lifecycle.find(tx, actor, name).id}
     return page(tx, Comment, ("id",), paging, ascending=True, status=status, **ours).map(_view)
 
 

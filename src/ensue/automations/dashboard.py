@@ -3,9 +3,9 @@
 from typing import Any
 
 from msgspec import Struct
-from sqlalchemy import func, select
+from sqlalchemy import func
 
-from ensue.automations import lifecycle
+from ensue.automations import lifecycle, newest_runs
 from ensue.automations.listing import AutomationView
 from ensue.core.access import Actor
 from ensue.engine.history import decode_run
@@ -13,6 +13,7 @@ from ensue.engine.timers import schedule_timers
 from ensue.engine.usage import month_of
 from ensue.language.instants import format_instant
 from ensue.language.jsoncodec import loads_stored
+from ensue.machine.state import RUN_STATUSES
 from ensue.store.paging import Page, Paging, page
 from ensue.store.tables import Automation, RunRow, Timer, Usage
 from ensue.store.transaction import Transaction
@@ -47,8 +48,8 @@ def _summary(tx: Transaction, row: Automation) -> AutomationSummary:
     latest = lifecycle.find_version(tx, row, None)
     shown = latest if row.version in (None, latest.number) else lifecycle.find_version(tx, row, row.version)
     document = loads_stored(shown.document)
-    ours = select(RunRow.table).filter_by(workspace_id=row.workspace_id, automation_id=row.id)
-    newest = tx.select(RunRow, ours.order_by(RunRow.table.c.id.desc()).limit(_OUTCOMES_SHOWN))
+    ids = newest_runs.ids(tx, row.workspace_id, row.id, RUN_STATUSES, _OUTCOMES_SHOWN)
+    newest = sorted(tx.fetch(RunRow, [(row.workspace_id, each) for each in ids]), key=lambda run: run.id, reverse=True)
     runs = [run for run in newest if not decode_run(run.state).test]
     next_at = min((timer.due_at for timer in tx.select(Timer, schedule_timers(row))), default=None)
     return AutomationSummary(

@@ -1,6 +1,6 @@
 """Reading events, and what each automation decided about them."""
 
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from msgspec import Struct
 from sqlalchemy import text
@@ -12,11 +12,12 @@ from ensue.core.access import Actor
 from ensue.core.errors import NotFound
 from ensue.language.instants import format_instant
 from ensue.language.jsoncodec import loads_stored
-from ensue.store.paging import Page, Paging, page
+from ensue.store.paging import Page, Paging, each_of, page
 from ensue.store.tables import NOT_STARTED, Decision, StoredEvent
 from ensue.store.transaction import Transaction
 
 Outcome = Literal["started", "condition_not_met", "already_handled", "automation_off", "loop_guard", "ineligible"]
+OUTCOMES = get_args(Outcome)
 
 
 class DecisionView(Struct):
@@ -47,7 +48,8 @@ def decisions(
 ) -> Page[DecisionView]:
     indexed: list[Any] = [text(NOT_STARTED)] if outcome not in (None, "started") else []
     order = "event_seq", "automation_id"
-    rows = page(tx, Decision, order, paging, *indexed, outcome=outcome, **filters.columns(tx, actor))
+    outcomes = each_of(Decision, "outcome", OUTCOMES if filters.is_automation_alone and not outcome else ())
+    rows = page(tx, Decision, order, paging, *indexed, any_of=outcomes, outcome=outcome, **filters.columns(tx, actor))
     return Page(_decision_views(tx, actor, rows.data), rows.next)
 
 

@@ -1,9 +1,14 @@
 """The tables of work on an automation that is not a version."""
 
-from ensue.store.schema import Row, stored_as
+from ensue.store.schema import Row, index, stored_as
 
 
-@stored_as("comments", "workspace_id automation_id id", wide=True)
+@stored_as(
+    "comments",
+    "workspace_id automation_id id",
+    index("comments_by_status", "workspace_id automation_id status id"),
+    wide=True,
+)
 class Comment(Row):
     workspace_id: int
     automation_id: str

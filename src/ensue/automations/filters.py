@@ -22,3 +22,8 @@ class Filters(Struct, frozen=True):
         if self.contact:
             columns["contact_id"] = subjects.named_contact(tx, actor.workspace_id, self.contact).id
         return columns
+
+    @property
+    def is_automation_alone(self) -> bool:
+        """Then an automation's index serves the list, and otherwise a customer's does."""
+        return bool(self.automation) and not (self.contact or self.account)

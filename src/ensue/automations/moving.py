@@ -22,7 +22,7 @@ from ensue.engine.workset import OpenRun
 from ensue.language.jsoncodec import loads_stored
 from ensue.machine.messages import Moved
 from ensue.machine.state import LIVE, Move, Run, Strand
-from ensue.store.paging import Paging, page
+from ensue.store.paging import Paging, each_of, page
 from ensue.store.tables import Automation, RunRow, StepRow, StrandRow
 from ensue.store.transaction import Transaction
 
@@ -85,13 +85,13 @@ async def move(engine: Engine, actor: Actor, name: str, version: int | None, *, 
 
 
 async def _live_runs(engine: Engine, judge: _Judge, size: int) -> AsyncIterator[list[RunRow]]:
-    runs, automation = RunRow.table.c, judge.automation
-    wanted = runs.version != judge.version, runs.finished_at.is_(None), runs.status.in_(LIVE)
+    automation, is_behind = judge.automation, RunRow.table.c.version != judge.version
+    live = each_of(RunRow, "status", LIVE)
     ours: dict[str, Any] = {"workspace_id": automation.workspace_id, "automation_id": automation.id}
     paging: Paging | None = Paging(size)
     while paging:
         found = await engine.read(
-            partial(lambda paging, tx: page(tx, RunRow, ("id",), paging, *wanted, **ours), paging)
+            partial(lambda paging, tx: page(tx, RunRow, ("id",), paging, is_behind, any_of=live, **ours), paging)
         )
         yield found.data
         paging = Paging(size, found.next) if found.next else None

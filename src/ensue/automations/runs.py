@@ -17,8 +17,8 @@ from ensue.core.errors import NotFound
 from ensue.engine.history import SEALED, decode_run, decode_strand, strands_under
 from ensue.language.instants import format_instant
 from ensue.language.jsoncodec import loads_stored
-from ensue.machine.state import Departure, Need, RunStatus, StepStatus, Waiting
-from ensue.store.paging import Page, Paging, page
+from ensue.machine.state import RUN_STATUSES, Departure, Need, RunStatus, StepStatus, Waiting
+from ensue.store.paging import Page, Paging, each_of, page
 from ensue.store.tables import Attempt, RunRow, StepRow, StrandRow
 from ensue.store.transaction import Transaction
 
@@ -110,11 +110,9 @@ def find(tx: Transaction, actor: Actor, run_id: str) -> RunRow:
 def runs(
     tx: Transaction, actor: Actor, paging: Paging, filters: Filters, status: RunStatus | None, needs: Need | None = None
 ) -> Page[RunView]:
-    # Most runs succeed, so there an automation's index is the better one. An expression rules out that of statuses.
-    is_usual = status == "success" and filters.automation is not None
-    has_status = [RunRow.table.c.status + "" == status] if is_usual else []
-    wanted: dict[str, Any] = filters.columns(tx, actor) | {"status": None if is_usual else status}
-    rows = page(tx, RunRow, ("id",), paging, *has_status, needs=needs, **wanted)
+    statuses = RUN_STATUSES if filters.is_automation_alone and not (status or needs) else ()
+    wanted: dict[str, Any] = filters.columns(tx, actor) | {"status": status, "needs": needs}
+    rows = page(tx, RunRow, ("id",), paging, any_of=each_of(RunRow, "status", statuses), **wanted)
     names = listing.names(tx, actor, {row.automation_id for row in rows.data})
     withheld = listing.withheld(tx, actor, set(names))
     return rows.map(lambda row: _view(row, names, row.automation_id in withheld))

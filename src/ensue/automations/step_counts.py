@@ -5,16 +5,16 @@ by each run.
 """
 
 from collections import Counter
-from typing import Any
+from functools import partial
 
 from msgspec import Struct
-from sqlalchemy import Select, bindparam, select
+from sqlalchemy import bindparam, select
 
-from ensue.automations import lifecycle
+from ensue.automations import lifecycle, newest_runs
 from ensue.core.access import Actor
 from ensue.engine.history import decode_run, decode_strand, strands_under
-from ensue.machine.state import LIVE
-from ensue.store.tables import Automation, RunRow, StepRow, StrandRow
+from ensue.machine.state import LIVE, RunStatus
+from ensue.store.tables import RunRow, StepRow, StrandRow
 from ensue.store.transaction import Transaction
 
 RUNS_READ = 10_000
@@ -22,7 +22,8 @@ _BRANCHED_RUNS_READ = 500  # each takes a query of its own
 _ROWS_PER_RUN = 500
 _RECENT = 100  # of ended runs, and as many live ones
 
-_runs, _steps = RunRow.table.c, StepRow.table.c
+_ENDED: tuple[RunStatus, ...] = ("success", "error", "halted")
+_steps = StepRow.table.c
 _STEPS_OF_RUN = (
     select(_steps.key, _steps.status)
     .where(_steps.workspace_id == bindparam("workspace"), _steps.run_id == bindparam("run"))
@@ -45,25 +46,13 @@ class StepCounts(Struct):
 
 def count(tx: Transaction, actor: Actor, name: str) -> StepCounts:
     automation = lifecycle.find(tx, actor, name)
-    latest = tx.execute(_newest(automation, _runs.status).where(_runs.automation_id == automation.id)).all()
-    live, capped = {run_id for run_id, status in latest if status in LIVE}, False
-    if len(latest) == RUNS_READ:  # an older run may be live too
-        for status in LIVE:
-            found = tx.execute(_newest(automation, _runs.automation_id).where(_runs.status == status)).all()
-            live.update(run_id for run_id, automation_id in found if automation_id == automation.id)
-            capped = capped or len(found) == RUNS_READ
-    live_ids = sorted(live, reverse=True)[:RUNS_READ]
-    waiting, is_partial = _waiting(tx, actor.workspace_id, live_ids)
-    ended = [run_id for run_id, status in latest if status not in LIVE and status != "missed"]
-    recent, fared = _fared(tx, actor.workspace_id, ended[:_RECENT] + live_ids[:_RECENT])
+    newest = partial(newest_runs.ids, tx, actor.workspace_id, automation.id)
+    live = newest(LIVE, RUNS_READ + 1)
+    waiting, is_partial = _waiting(tx, actor.workspace_id, live[:RUNS_READ])
+    recent, fared = _fared(tx, actor.workspace_id, newest(_ENDED, _RECENT) + live[:_RECENT])
     keys = sorted({*waiting, *(key for key, _ in fared)})
     steps = {key: StepCount(waiting[key], fared[key, "success"], fared[key, "error"]) for key in keys}
-    return StepCounts(len(live_ids), capped or is_partial or len(live) > RUNS_READ, recent, steps)
-
-
-def _newest(automation: Automation, column: Any) -> Select[str, str]:
-    ours = select(_runs.id, column).where(_runs.workspace_id == automation.workspace_id)
-    return ours.order_by(_runs.id.desc()).limit(RUNS_READ)
+    return StepCounts(min(len(live), RUNS_READ), is_partial or len(live) > RUNS_READ, recent, steps)
 
 
 def _waiting(tx: Transaction, workspace_id: int, run_ids: list[str]) -> tuple[Counter[str], bool]:

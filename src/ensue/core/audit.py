@@ -2,22 +2,25 @@
 
 import re
 from collections.abc import Mapping
+from operator import ge, lt
 
 from msgspec import Struct
-from sqlalchemy import ColumnElement, func, or_
+from sqlalchemy import ColumnElement, and_, or_, select
 
 from ensue.core.access import Actor
-from ensue.core.identity_tables import AuditEntry
+from ensue.core.identity_tables import AuditEntry, AuditTarget
 from ensue.core.keyring import Keyring
 from ensue.language.instants import format_instant
 from ensue.language.jsoncodec import dumps, loads_stored
 from ensue.store.ids import new_id
-from ensue.store.paging import Page, Paging, page
+from ensue.store.paging import Page, Paging, each_of, page
+from ensue.store.schema import Row
 from ensue.store.transaction import Transaction
 
 # An email address or a phone number, wherever it stands. Bare digits may be either a number or an id.
 _PERSONAL = re.compile(r"@|%40|\+[\s(]*\d|^[\d\s().-]{7,}$")
 _LONGEST_TARGET = 255
+_ORDER = "at", "id"
 
 
 class AuditFilters(Struct):
@@ -45,7 +48,14 @@ def entry(at: int, actor: Actor, operation: str, targets: Mapping[str, str], via
 
 def record(tx: Transaction, actor: Actor, operation: str, /, **targets: str) -> None:
     """For what no guarded route does, such as a sign-in. The targets must be Ensue's own ids."""
-    tx.insert([entry(tx.now, actor, operation, targets)])
+    store(tx, entry(tx.now, actor, operation, targets))
+
+
+def store(tx: Transaction, row: AuditEntry) -> None:
+    """An entry whose id is stored already adds nothing."""
+    if tx.insert_new([row]):
+        targets = set(loads_stored(row.targets).values())
+        tx.insert([AuditTarget(row.workspace_id, target, row.at, row.id) for target in targets])
 
 
 def masked(keyring: Keyring, workspace_id: int, value: str, *, always: bool = False) -> str:
@@ -56,20 +66,25 @@ def masked(keyring: Keyring, workspace_id: int, value: str, *, always: bool = Fa
 
 
 def listed(tx: Transaction, actor: Actor, keyring: Keyring, paging: Paging, wanted: AuditFilters) -> Page[AuditView]:
-    column = AuditEntry.table.c
-    conditions: list[ColumnElement[bool]] = []
-    if wanted.actor is not None:
-        conditions.append(or_(column.actor_id == wanted.actor, column.actor_name == wanted.actor))
-    if wanted.target is not None:
-        forms = (wanted.target, masked(keyring, actor.workspace_id, wanted.target, always=True))
-        # Unlike LIKE, `replace` heeds case on both databases.
-        conditions.append(or_(*(func.replace(column.targets, f":{dumps(f)}", "") != column.targets for f in forms)))
-    if wanted.since is not None:
-        conditions.append(column.at >= wanted.since)
-    if wanted.until is not None:
-        conditions.append(column.at < wanted.until)
-    ours = {"workspace_id": actor.workspace_id, "operation": wanted.operation}
-    return page(tx, AuditEntry, ("at", "id"), paging, *conditions, ascending=False, **ours).map(_view)
+    entry, workspace_id = AuditEntry.table.c, actor.workspace_id
+    actors = [] if wanted.actor is None else [entry.actor_id == wanted.actor, entry.actor_name == wanted.actor]
+    within = [] if wanted.operation is None else [entry.operation == wanted.operation]
+    if wanted.target is None:
+        within += _period(AuditEntry, wanted)
+        return page(tx, AuditEntry, _ORDER, paging, *within, any_of=actors, workspace_id=workspace_id).map(_view)
+    if within := within + ([or_(*actors)] if actors else []):
+        its_entry = select(and_(*within)).where(entry.workspace_id == workspace_id, entry.id == AuditTarget.table.c.id)
+        within = [its_entry.scalar_subquery()]
+    within += _period(AuditTarget, wanted)
+    forms = each_of(AuditTarget, "target", (wanted.target, masked(keyring, workspace_id, wanted.target, always=True)))
+    found = page(tx, AuditTarget, _ORDER, paging, *within, any_of=forms, workspace_id=workspace_id)
+    entries = {row.id: row for row in tx.fetch(AuditEntry, [(workspace_id, each.id) for each in found.data])}
+    return found.map(lambda each: _view(entries[each.id]))
+
+
+def _period(row_type: type[Row], wanted: AuditFilters) -> list[ColumnElement[bool]]:
+    at = row_type.table.c.at
+    return [compare(at, bound) for compare, bound in ((ge, wanted.since), (lt, wanted.until)) if bound is not None]
 
 
 def _view(row: AuditEntry) -> AuditView:

@@ -45,6 +45,7 @@ class Tries(Row):
     "workspace_id id",
     index("audit_by_time", "workspace_id at id"),
     index("audit_by_actor", "workspace_id actor_id at id"),
+    index("audit_by_name", "workspace_id actor_name at id"),
     index("audit_by_operation", "workspace_id operation at id"),
 )
 class AuditEntry(Row):
@@ -56,3 +57,13 @@ class AuditEntry(Row):
     via: str | None
     operation: str
     targets: str
+
+
+@stored_as("audit_targets", "workspace_id target at id")
+class AuditTarget(Row):
+    """An index of the entries by each of their targets."""
+
+    workspace_id: int
+    target: str
+    at: int
+    id: str

@@ -2,6 +2,8 @@
 
 from ensue.store.schema import Row, index, stored_as
 
+_HAS_ACCOUNT_AND_HANDLE = "account_id IS NOT NULL AND handle IS NOT NULL"
+
 
 @stored_as("workspaces", "id")
 class Workspace(Row):
@@ -45,6 +47,8 @@ class Connection(Row):
     index("records_by_handle", "workspace_id kind handle", "handle IS NOT NULL", unique=True),
     index("records_by_phone", "workspace_id kind phone", "phone IS NOT NULL"),
     index("records_by_account", "workspace_id kind account_id id", "account_id IS NOT NULL"),
+    index("records_by_account_handle", "workspace_id kind account_id handle", _HAS_ACCOUNT_AND_HANDLE),
+    index("records_by_location", "workspace_id kind location_id id", "location_id IS NOT NULL"),
     index("records_by_contact", "workspace_id kind contact_id id", "contact_id IS NOT NULL"),
     index("records_by_status", "workspace_id kind status id", "status IS NOT NULL"),
     wide=True,

@@ -52,7 +52,7 @@ class Operation:
             del shown["id"]
         row = audit.entry(tx.now, self.actor, self.name, shown, self.via)
         row.id = self.id
-        tx.insert_new([row])
+        audit.store(tx, row)
 
     def _shown(self, name: str, value: str) -> str:
         is_free = name in _FREE_TEXT and not _OWN_ID.fullmatch(value)

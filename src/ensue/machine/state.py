@@ -4,7 +4,7 @@
 """
 
 from collections.abc import Mapping
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, Protocol, get_args
 
 from msgspec import Struct
 
@@ -14,6 +14,7 @@ Waiting = Literal["queue", "turn", "action", "postponed", "timer", "event", "ans
 Need = Literal["failure", "unknown_outcome"]
 Place = tuple[str, str]  # a step's key and its iteration path, such as "2.0"
 
+RUN_STATUSES: tuple[RunStatus, ...] = get_args(RunStatus)
 LIVE: tuple[RunStatus, ...] = ("running", "snoozed")
 TRIGGER: Place = ("", "")  # the record of what started the run, whichever trigger that was
 NOT_YET_KNOWN = "…"  # an action's input, in a run that is walked ahead of time

@@ -23,13 +23,14 @@ from ensue.features.messaging.deliverability import domains
 from ensue.features.messaging.email import is_connected
 from ensue.features.messaging.tables import UNSENT, Message
 from ensue.language.jsoncodec import dumps, loads_stored
-from ensue.machine.state import LIVE, TRIGGER, Mark, Run
+from ensue.machine.state import LIVE, RUN_STATUSES, TRIGGER, Mark, Run
 from ensue.outbound.mailboxes import parse_mailbox
 from ensue.resend import contacts, idempotency, origins
 from ensue.resend.automations import SENDER_NAME
 from ensue.resend.errors import NamedRefusal
 from ensue.resend.translation import fixed, one_address
 from ensue.resend.wire import Json, Window, ref, time
+from ensue.store.paging import each_of
 from ensue.store.tables import Automation, RunRow, StepRow, Version
 from ensue.store.transaction import Transaction
 
@@ -111,8 +112,9 @@ def send(cycle: Cycle, actor: Actor, sender: Automation, emails: list[NewEmail],
 
 
 def listed(tx: Transaction, actor: Actor, window: Window) -> Json:
-    sender = _sender(tx, actor)
-    rows = window.rows(tx, RunRow, workspace_id=actor.workspace_id, automation_id=sender.id) if sender else []
+    sender, statuses = _sender(tx, actor), each_of(RunRow, "status", RUN_STATUSES)
+    ours: dict[str, Any] = {"workspace_id": actor.workspace_id, "any_of": statuses}
+    rows = window.rows(tx, RunRow, automation_id=sender.id, **ours) if sender else []
     return window.answer(rows, lambda row: {k: v for k, v in _view(tx, row).items() if k not in ("html", "text")})
 
 

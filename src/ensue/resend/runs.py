@@ -16,6 +16,7 @@ from ensue.machine.state import LIVE
 from ensue.resend import automations
 from ensue.resend.translation import Graph, Step, native_keys
 from ensue.resend.wire import Json, Window, ref, time
+from ensue.store.paging import AnyOf, each_of, first_rows
 from ensue.store.tables import RunRow
 from ensue.store.transaction import Transaction
 
@@ -45,7 +46,7 @@ def listed(tx: Transaction, actor: Actor, automation: str, window: Window, statu
     rows = window.rows(
         tx,
         RunRow,
-        RunRow.table.c.status.in_({native for name in wanted for native in _NATIVE_STATUSES[name]}),
+        any_of=_ranges(wanted),
         keep=lambda row: _summary(row)["status"] in wanted,
         workspace_id=actor.workspace_id,
         automation_id=automations.find(tx, actor, automation).id,
@@ -53,11 +54,19 @@ def listed(tx: Transaction, actor: Actor, automation: str, window: Window, statu
     return window.answer(rows, _summary)
 
 
+def _ranges(wanted: list[str]) -> AnyOf:
+    statuses, run = {native for name in wanted for native in _NATIVE_STATUSES[name]}, RunRow.table.c
+    if "completed" in wanted or "success" not in statuses:
+        return each_of(RunRow, "status", statuses)
+    # Few successes were skips, and the database finds those far faster than decoding every run would.
+    skips = (run.status == "success") & run.state.contains("skip_repeats")
+    return [*each_of(RunRow, "status", statuses - {"success"}), skips]
+
+
 def live(tx: Transaction, actor: Actor, automation_id: str, after: str, limit: int) -> list[str]:
-    columns = RunRow.table.c
-    query = select(columns.id).filter_by(workspace_id=actor.workspace_id, automation_id=automation_id)
-    query = query.where(columns.status.in_(LIVE), columns.id > after).order_by(columns.id)
-    return list(tx.execute(query.limit(limit)).scalars())
+    ours = select(RunRow.table).filter_by(workspace_id=actor.workspace_id, automation_id=automation_id)
+    later, statuses = ours.where(RunRow.table.c.id > after), each_of(RunRow, "status", LIVE)
+    return [row.id for row in first_rows(tx, RunRow, later, ("id",), limit, ascending=True, any_of=statuses)]
 
 
 def detail(tx: Transaction, actor: Actor, catalog: Catalog, automation: str, run_id: str) -> Json:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated, Any, TypeVar
 
 from fastapi import Depends, Query
@@ -10,6 +11,7 @@ from sqlalchemy import ColumnElement, select
 from ensue.core.errors import Invalid
 from ensue.language.instants import to_datetime
 from ensue.routing.caller import Caller
+from ensue.store.paging import AnyOf, first_rows
 from ensue.store.schema import R
 from ensue.store.transaction import Transaction
 
@@ -50,17 +52,18 @@ class Window:
         row_type: type[R],
         *conditions: ColumnElement[bool],
         by: str = "id",
+        any_of: AnyOf = (),
         keep: Callable[[R], bool] = lambda row: True,
         **equal: Any,
     ) -> list[R]:
         """The page's rows, from its bound outwards, and one more if there is one."""
         column = row_type.table.c[by]
-        query = select(row_type.table).filter_by(**equal).where(*conditions).limit(self.limit + 1)
-        query = query.order_by(column if self.before else column.desc())
+        query = select(row_type.table).filter_by(**equal).where(*conditions)
+        read = partial(first_rows, order=(by,), count=self.limit + 1, ascending=bool(self.before), any_of=any_of)
         bound, kept = self.before or self.after, list[R]()
         while len(kept) <= self.limit:
             beyond = [column > bound if self.before else column < bound] if bound else []
-            found = tx.select(row_type, query.where(*beyond))
+            found = read(tx, row_type, query.where(*beyond))
             kept += filter(keep, found)
             if len(found) <= self.limit:
                 break

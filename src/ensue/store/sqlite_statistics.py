@@ -8,11 +8,15 @@ from itertools import accumulate
 
 from sqlalchemy import Connection
 
-_TABLES = "runs", "events", "decisions", "messages", "records", "audit_entries"
+_TABLES = (
+    *("runs", "events", "decisions", "messages", "records", "audit_entries", "alerts", "lookup_entries"),
+    *("suppressions", "sync_conflicts", "sync_pending", "comments"),
+)
 _ROWS = 1_000_000
 # How many values a column has. One that is not named here picks out a few rows.
 _VALUES = {"workspace_id": 1, "kind": 5, "status": 50, "outcome": 10, "automation_id": 20, "name": 20}
-_VALUES |= {"operation": 50, "actor_id": 10, "location_id": 10}
+_VALUES |= {"operation": 50, "actor_id": 10, "actor_name": 10, "location_id": 10, "origin": 4}
+_VALUES |= {"table_name": 5, "scope": 4, "sync_id": 2, "side": 2}
 _MANY = 200_000
 
 _INDEXES = 'SELECT name, "unique" FROM pragma_index_list(?)'

@@ -12,7 +12,7 @@ _AND_LIVE = "IS NOT NULL AND finished_at IS NULL"
 def _by_subject(table: str, order: str) -> list[Index]:
     return [
         index(f"{table}_by_{subject}", f"workspace_id {subject}_id {order}", f"{subject}_id IS NOT NULL")
-        for subject in ("contact", "account")
+        for subject in ("contact", "account", "location")
     ]
 
 
@@ -94,7 +94,7 @@ class StoredEvent(Row):
 @stored_as(
     "decisions",
     "workspace_id event_seq automation_id",
-    index("decisions_by_automation", "workspace_id automation_id event_seq"),
+    index("decisions_by_automation", "workspace_id automation_id outcome event_seq"),
     index("decisions_by_outcome", "workspace_id outcome event_seq automation_id", NOT_STARTED),
     *_by_subject("decisions", "event_seq"),
 )
@@ -120,7 +120,7 @@ class Decision(Row):
     "runs",
     "workspace_id id",
     index("runs_by_status", "workspace_id status id"),
-    index("runs_by_automation", "workspace_id automation_id id"),
+    index("runs_by_automation", "workspace_id automation_id status id"),
     index("runs_by_end", "workspace_id finished_at id", "finished_at IS NOT NULL"),
     index("runs_by_need", "workspace_id needs id", "needs IS NOT NULL"),
     *_by_subject("runs", "id"),

@@ -7,7 +7,7 @@ import msgspec
 from cryptography.exceptions import InvalidTag
 from msgspec import Struct
 
-from ensue.automations import listing
+from ensue.automations import listing, newest_runs
 from ensue.automations.filters import Filters
 from ensue.automations.kinds import Kind
 from ensue.automations.upcoming import scan, schedules
@@ -23,6 +23,7 @@ from ensue.engine.history import decode_run
 from ensue.engine.services import Services
 from ensue.language.durations import DAY_MS
 from ensue.language.instants import format_instant
+from ensue.machine.state import LIVE
 from ensue.store.holds import NEVER
 from ensue.store.ids import new_id
 from ensue.store.paging import BadCursor, Paging
@@ -51,6 +52,7 @@ class Upcoming(Struct):
 class _Cursor(Struct, array_like=True):
     walk: str
     now: int
+    is_by_owner: bool  # or else by time
     last: Slot | None = None  # of those listed
     unfollowed: int = 0  # how many have been named
 
@@ -60,7 +62,7 @@ def upcoming(
 ) -> Upcoming:
     columns = filters.columns(tx, actor)
     purpose = f"upcoming {actor.workspace_id} {sorted(columns.items())} {kind} {days}"
-    cursor = _open(services, paging.cursor, purpose) if paging.cursor else _Cursor(new_id("walk"), tx.now)
+    cursor = _open(services, paging.cursor, purpose) if paging.cursor else _begin(tx, columns)
     until, agenda = cursor.now + days * DAY_MS, agenda_of(cursor.walk, actor.name)
     search = _Search(tx, Sight(tx, services, actor.workspace_id, cursor.now), cursor, columns, kind, until)
     with agenda.lock:
@@ -86,7 +88,6 @@ class _Search:
     ) -> None:
         self.sight = sight
         self._tx, self._cursor, self._columns, self._kind, self._until = tx, cursor, columns, kind, until
-        self._is_by_subject = bool(columns.get("contact_id") or columns["account_id"])
         self._found: dict[str, dict[str, Foreseen]] = {}  # by run, then by entry
 
     def go_on(self, agenda: Agenda, wanted: int) -> None:
@@ -99,7 +100,7 @@ class _Search:
                 return
             if stop.root and stop.root.id not in agenda.runs and self._is_wanted(stop.root):
                 stored = loaded[stop.root.id] = loaded.get(stop.root.id) or self.sight.load(stop.root)
-                if self._is_by_subject or scan.first_position(stored, self._until) == stop.position:
+                if self._cursor.is_by_owner or scan.first_position(stored, self._until) == stop.position:
                     lost = self._look_ahead(stored)
                     agenda.add(stop, stop.root.id, self._found[stop.root.id].values(), lost)
             agenda.position = stop.position
@@ -124,8 +125,8 @@ class _Search:
         return runs >= _MOST_RUNS or self.sight.moves >= _MOST_MOVES
 
     def _stops(self, after: scan.Position) -> Iterator[scan.Stop]:
-        if self._is_by_subject:
-            return scan.by_subject(self._tx, self._columns, after)
+        if self._cursor.is_by_owner:
+            return scan.by_owner(self._tx, self._columns, after)
         return scan.by_time(self._tx, self.sight.workspace_id, self._cursor.now, self._until, after)
 
     def _is_wanted(self, row: RunRow) -> bool:
@@ -142,6 +143,14 @@ class _Search:
         wanted = (each for each in ahead.found if self._kind is None or each.kind in (self._kind, None))
         self._found[stored.row.id] = {each.id: each for each in wanted}
         return ahead.lost
+
+
+def _begin(tx: Transaction, columns: dict[str, Any]) -> _Cursor:
+    """Where one page can look at all of an automation's live runs, they are not searched for among the others'."""
+    is_by_owner = bool(columns.get("contact_id") or columns["account_id"])
+    if not is_by_owner and (automation_id := columns.get("automation_id")):
+        is_by_owner = len(newest_runs.ids(tx, columns["workspace_id"], automation_id, LIVE, _MOST_RUNS)) < _MOST_RUNS
+    return _Cursor(new_id("walk"), tx.now, is_by_owner)
 
 
 def _seal(services: Services, cursor: _Cursor, purpose: str) -> str:

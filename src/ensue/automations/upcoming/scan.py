@@ -9,6 +9,7 @@ from ensue.automations.upcoming.sight import Stored
 from ensue.engine.lanes import CALLS_OUT, in_state
 from ensue.machine.state import LIVE
 from ensue.store.holds import NEVER
+from ensue.store.paging import each_of, first_rows
 from ensue.store.tables import Due, RunRow
 from ensue.store.transaction import Transaction
 
@@ -50,13 +51,15 @@ def by_time(tx: Transaction, workspace_id: int, now: int, until: int, after: Pos
                 break
 
 
-def by_subject(tx: Transaction, columns: dict[str, Any], after: Position) -> Iterator[Stop]:
-    """A contact's or an account's runs have an index of their own, which says nothing of time."""
-    subject = "contact_id" if columns.get("contact_id") else "account_id"
-    query = select(RunRow.table).filter_by(workspace_id=columns["workspace_id"], **{subject: columns[subject]})
+def by_owner(tx: Transaction, columns: dict[str, Any], after: Position) -> Iterator[Stop]:
+    """The live runs of a contact, an account or an automation have their own index, which says nothing of time."""
+    owner = next(name for name in ("contact_id", "account_id", "automation_id") if columns.get(name))
+    query = select(RunRow.table).filter_by(workspace_id=columns["workspace_id"], **{owner: columns[owner]})
+    statuses = each_of(RunRow, "status", LIVE) if owner == "automation_id" else ()
+    query = query if statuses else query.where(_runs.finished_at.is_(None))
     while True:
         chunk = query.where(_runs.id < after[0]) if after else query
-        rows = tx.select(RunRow, chunk.order_by(_runs.id.desc()).limit(_CHUNK))
+        rows = first_rows(tx, RunRow, chunk, ("id",), _CHUNK, any_of=statuses)
         for row in rows:
             after = (row.id,)
             yield Stop(after, 0, row if row.status in LIVE and row.caller is None else None)

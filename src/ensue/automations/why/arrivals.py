@@ -8,11 +8,13 @@ from typing import Any, cast
 
 from sqlalchemy import select
 
+from ensue.automations.decisions import OUTCOMES
 from ensue.automations.why import customers, wording
 from ensue.automations.why.entries import Kind, Reading, Thread, Timed
 from ensue.core import records
 from ensue.core.tables import Record
 from ensue.language.jsoncodec import loads_stored
+from ensue.store.paging import each_of, first_rows
 from ensue.store.tables import Automation, Decision, StoredEvent
 
 _LOOKBACK = 500
@@ -89,11 +91,15 @@ def _explain(reading: Reading, automation: Automation, wanted: list[str], came: 
     if names := sorted(came.intersection(wanted)):
         causes = "the trigger is newer than the event, or is for another location or number of days"
         return f"{wording.either(names)} came, but did not reach it: {causes}{off}"
-    own, columns = [("automation_id", automation.id)], "event_id event_name contact_id account_id"
-    for row in customers.newest(reading.tx, Decision, "event_seq", columns, automation.workspace_id, own, _NAMED):
+    for row in _latest_decisions(reading, automation):
         if row.contact_id is None and row.account_id is None and row.event_name in wanted:
             return f"{missing}. The event {row.event_id} had the right name, but named no contact or account{off}"
     return missing + off
+
+
+def _latest_decisions(reading: Reading, automation: Automation) -> list[Decision]:
+    own = select(Decision.table).filter_by(workspace_id=automation.workspace_id, automation_id=automation.id)
+    return first_rows(reading.tx, Decision, own, ("event_seq",), _NAMED, any_of=each_of(Decision, "outcome", OUTCOMES))
 
 
 def _near_misses(wanted: list[str], came: set[str]) -> str:

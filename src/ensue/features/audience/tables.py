@@ -52,7 +52,12 @@ class TopicChoice(Row):
     at: int
 
 
-@stored_as("suppressions", "workspace_id address", index("suppressions_by_id", "workspace_id id"))
+@stored_as(
+    "suppressions",
+    "workspace_id address",
+    index("suppressions_by_id", "workspace_id id"),
+    index("suppressions_by_origin", "workspace_id origin id"),
+)
 class Suppression(Row):
     workspace_id: int
     address: str  # a keyed hash

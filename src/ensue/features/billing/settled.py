@@ -3,7 +3,7 @@
 from itertools import pairwise
 from operator import attrgetter
 
-from sqlalchemy import select
+from sqlalchemy import Text, bindparam, func, select, text
 
 from ensue.catalog.outcomes import Effect, Ruling
 from ensue.core import ledger
@@ -11,15 +11,24 @@ from ensue.core.tables import Record, Revision
 from ensue.engine.context import Context
 from ensue.features.billing import charge_log, invoices, lookups
 from ensue.features.billing.providers.contract import KEY_PREFIX
+from ensue.features.billing.tables import IS_INVOICE_STATUS
 from ensue.language.instants import parse_local_time
 from ensue.language.jsoncodec import dumps, loads_stored
 from ensue.store.tables import StoredEvent
 from ensue.store.transaction import Transaction
 
-_STATUS_EVENT = "invoice_status_updated"
-_DUE_DATES_EVENT = f"{_STATUS_EVENT}:"
+_DUE_DATES_EVENT = "invoice_status_updated:"
 _LONGEST_CLEARING_MS = 21 * 86_400_000
 _CLEARING_CHECK_MS = 6 * 3_600_000
+
+_events = StoredEvent.table.c
+_POSTED = (
+    select(_events.id, _events.received_at, _events.payload)
+    .filter_by(workspace_id=bindparam("workspace"), account_id=bindparam("account"))
+    .where(text(IS_INVOICE_STATUS), _events.seq > bindparam("after"), _events.received_at >= bindparam("created"))
+    .where(func.replace(_events.payload, bindparam("invoice", type_=Text), "") != _events.payload)  # contains it
+    .order_by(_events.seq.desc())
+)
 
 
 def gate(context: Context, effect: Effect) -> Ruling | None:
@@ -57,16 +66,13 @@ def is_settled(context: Context, invoice_id: str) -> bool:
         return True
     if (account_id := record.account_id if record else run.account_id) is None:
         return False
-    events = StoredEvent.table.c
     # A failure that came after the payment says that the invoice is owed again.
     after = (run.event_seq or 0) if context.state.run.chases == invoice_id else 0
-    query = select(events.id, events.received_at, events.payload).order_by(events.seq.desc())
-    query = query.where(events.seq > after, events.received_at >= (record.created_at if record else 0))
-    query = query.where(events.payload.contains(dumps(invoice_id), autoescape=True))
-    query = query.where(events.name.concat("") == _STATUS_EVENT)  # so that the account's index is used, not the name's
-    for event_id, at, text in tx.execute(query.filter_by(workspace_id=run.workspace_id, account_id=account_id)).all():
+    since = {"after": after, "created": record.created_at if record else 0}
+    whose = {"workspace": run.workspace_id, "account": account_id, "invoice": dumps(invoice_id)}
+    for event_id, at, payload in tx.execute(_POSTED, **whose, **since).all():
         # A record that falls overdue knows nothing of a payment that was only posted.
-        if (said := loads_stored(text)).get("invoiceId") == invoice_id and not event_id.startswith(_DUE_DATES_EVENT):
+        if (said := loads_stored(payload)).get("invoiceId") == invoice_id and not event_id.startswith(_DUE_DATES_EVENT):
             return said["status"] in invoices.CLOSED and not (record and _was_reopened(tx, record, at))
     return False
 

@@ -1,6 +1,11 @@
 """Billing's tables. Its records are in the ledger."""
 
-from ensue.store.schema import Row, stored_as
+from ensue.store.schema import Row, index, stored_as
+from ensue.store.tables import StoredEvent
+
+# Every message about an invoice looks through these, and an account may have any number of other events.
+IS_INVOICE_STATUS = "name = 'invoice_status_updated'"
+StoredEvent.table.append_constraint(index("events_of_invoices", "workspace_id account_id name seq", IS_INVOICE_STATUS))
 
 
 @stored_as("billing_settings", "workspace_id")

@@ -1,5 +1,7 @@
 """How a CRM's poll is doing, and the links between accounts and its companies."""
 
+from typing import Any
+
 from msgspec import Struct
 
 from ensue.catalog.outcomes import Fault
@@ -72,7 +74,7 @@ def _poll(tx: Transaction, actor: Actor, name: str) -> CrmPollView:
 
 
 def _links(tx: Transaction, actor: Actor, name: str, paging: Paging) -> Page[LinkView]:
-    ours = {"workspace_id": actor.workspace_id, "connection": _crm(tx, actor, name).name}
+    ours: dict[str, Any] = {"workspace_id": actor.workspace_id, "connection": _crm(tx, actor, name).name}
     rows = page(tx, CompanyLink, ("account_id",), paging, ascending=True, **ours)
     return rows.map(lambda row: LinkView(row.account_id, row.company_id))
 

@@ -74,7 +74,7 @@ def remove(tx: Transaction, address: Address) -> LookupEntry | None:
     return _if_live(tx, entry)
 
 
-def listed(tx: Transaction, workspace_id: int, paging: Paging, **equal: str | None) -> Page[LookupEntry]:
+def listed(tx: Transaction, workspace_id: int, paging: Paging, **equal: Any) -> Page[LookupEntry]:
     is_live: ColumnElement[bool] = or_(_entries.expires_at.is_(None), _entries.expires_at > tx.now)
     order = LookupEntry.primary_key[1:]
     return page(tx, LookupEntry, order, paging, is_live, ascending=True, workspace_id=workspace_id, **equal)

@@ -7,7 +7,7 @@ from ensue.store.schema import Row, index, stored_as
     "lookup_entries",
     "workspace_id table_name scope owner key",
     index("lookup_entries_by_expiry", "workspace_id expires_at", "expires_at IS NOT NULL"),
-    index("lookup_entries_by_owner", "workspace_id scope owner"),
+    index("lookup_entries_by_owner", "workspace_id scope owner table_name key"),
     wide=True,
 )
 class LookupEntry(Row):

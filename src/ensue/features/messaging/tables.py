@@ -11,6 +11,7 @@ UNSENT = "unsent"
     index("messages_by_status", "workspace_id status id"),
     index("messages_by_run", "workspace_id run_id id"),
     index("messages_by_contact", "workspace_id contact_id id"),
+    index("messages_by_location", "workspace_id location_id id", "location_id IS NOT NULL"),
     index("messages_by_address", "workspace_id address id"),
     wide=True,
 )

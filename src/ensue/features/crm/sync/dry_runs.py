@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from functools import partial
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
 
@@ -108,7 +108,7 @@ class _Chunk:
         purging.disown(tx, *self._key)
 
     def _survey(self, cursor: str | None, tx: Transaction) -> str | None:
-        ours = {"workspace_id": self._sync.workspace_id, "sync_id": self._dry_run.id}
+        ours: dict[str, Any] = {"workspace_id": self._sync.workspace_id, "sync_id": self._dry_run.id}
         found = page(tx, Sighting, ("side", "record_id"), Paging(_PAGE_ROWS, cursor), ascending=True, **ours)
         alike: defaultdict[tuple[int, str | None], list[Sighting]] = defaultdict(list)
         emails = {(*self._key, row.email) for row in found.data if row.email}

@@ -1,6 +1,7 @@
 """The stored id pairs. A record is in at most one of a sync's pairs."""
 
 from collections.abc import Collection
+from typing import Any
 
 from sqlalchemy import or_
 
@@ -32,5 +33,5 @@ def listed(tx: Transaction, sync: Sync, paging: Paging, search: str | None = Non
     if search := (search or "").strip():
         ids = (rows[column].startswith(search, autoescape=True) for column in _ID_COLUMNS)
         conditions.append(or_(*ids, rows.email.contains(search.lower(), autoescape=True)))
-    ours = {"workspace_id": sync.workspace_id, "sync_id": sync.id}
+    ours: dict[str, Any] = {"workspace_id": sync.workspace_id, "sync_id": sync.id}
     return page(tx, Pair, ("left_id",), paging, *conditions, ascending=True, **ours)

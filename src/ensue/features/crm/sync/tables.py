@@ -48,7 +48,10 @@ class Pair(Row):
 
 
 @stored_as(
-    "sync_pending", "workspace_id sync_id side record_id", index("sync_pending_by_time", "workspace_id sync_id due_at")
+    "sync_pending",
+    "workspace_id sync_id side record_id",
+    index("sync_pending_by_time", "workspace_id sync_id due_at"),
+    index("sync_pending_problems", "workspace_id sync_id side record_id", "problem IS NOT NULL"),
 )
 class Pending(Row):
     """A record that is to be looked at. One that could not be synced stays, with its problem."""
@@ -80,6 +83,7 @@ class Creation(Row):
     "sync_conflicts",
     "workspace_id sync_id id",
     index("sync_conflicts_by_time", "workspace_id at id"),
+    index("sync_conflicts_by_sync", "workspace_id sync_id at id"),
     index("sync_conflicts_by_email", "workspace_id email"),
     wide=True,
 )

@@ -116,7 +116,7 @@ def conflicts(tx: Transaction, actor: Actor, name: str, paging: Paging) -> Page[
 
 def problems(tx: Transaction, actor: Actor, name: str, paging: Paging) -> Page[ProblemView]:
     sync, has_one = syncs.find(tx, actor, name), Pending.table.c.problem.is_not(None)
-    ours = {"workspace_id": sync.workspace_id, "sync_id": sync.id}
+    ours: dict[str, Any] = {"workspace_id": sync.workspace_id, "sync_id": sync.id}
     rows = page(tx, Pending, ("side", "record_id"), paging, has_one, ascending=True, **ours)
     return rows.map(lambda r: ProblemView(sync.connections[r.side], r.record_id, r.problem, format_instant(r.due_at)))
 

@@ -95,8 +95,18 @@ def upgrade() -> None:
         sqlite_with_rowid=False,
     )
     _index("audit_by_actor", "audit_entries", ["workspace_id", "actor_id", "at", "id"])
+    _index("audit_by_name", "audit_entries", ["workspace_id", "actor_name", "at", "id"])
     _index("audit_by_operation", "audit_entries", ["workspace_id", "operation", "at", "id"])
     _index("audit_by_time", "audit_entries", ["workspace_id", "at", "id"])
+    op.create_table(
+        "audit_targets",
+        sa.Column("workspace_id", sa.BigInteger(), nullable=False),
+        sa.Column("target", TEXT, nullable=False),
+        sa.Column("at", sa.BigInteger(), nullable=False),
+        sa.Column("id", TEXT, nullable=False),
+        sa.PrimaryKeyConstraint("workspace_id", "target", "at", "id"),
+        sqlite_with_rowid=False,
+    )
     op.create_table(
         "automations",
         sa.Column("workspace_id", sa.BigInteger(), nullable=False),
@@ -213,6 +223,7 @@ def upgrade() -> None:
         sa.Column("note", TEXT, nullable=True),
         sa.PrimaryKeyConstraint("workspace_id", "automation_id", "id"),
     )
+    _index("comments_by_status", "comments", ["workspace_id", "automation_id", "status", "id"])
     op.create_table(
         "connections",
         sa.Column("workspace_id", sa.BigInteger(), nullable=False),
@@ -342,7 +353,10 @@ def upgrade() -> None:
         sqlite_with_rowid=False,
     )
     _index("decisions_by_account", "decisions", ["workspace_id", "account_id", "event_seq"], "account_id IS NOT NULL")
-    _index("decisions_by_automation", "decisions", ["workspace_id", "automation_id", "event_seq"])
+    _index(
+        "decisions_by_location", "decisions", ["workspace_id", "location_id", "event_seq"], "location_id IS NOT NULL"
+    )
+    _index("decisions_by_automation", "decisions", ["workspace_id", "automation_id", "outcome", "event_seq"])
     _index("decisions_by_contact", "decisions", ["workspace_id", "contact_id", "event_seq"], "contact_id IS NOT NULL")
     _index(
         "decisions_by_outcome",
@@ -436,6 +450,10 @@ def upgrade() -> None:
     _index("events_by_account", "events", ["workspace_id", "account_id", "seq"], "account_id IS NOT NULL")
     _index("events_by_contact", "events", ["workspace_id", "contact_id", "seq"], "contact_id IS NOT NULL")
     _index("events_by_id", "events", ["workspace_id", "id"])
+    _index(
+        "events_of_invoices", "events", ["workspace_id", "account_id", "name", "seq"], "name = 'invoice_status_updated'"
+    )
+    _index("events_by_location", "events", ["workspace_id", "location_id", "seq"], "location_id IS NOT NULL")
     _index("events_by_name", "events", ["workspace_id", "name", "seq"])
     op.create_table(
         "field_mappings",
@@ -514,7 +532,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("workspace_id", "table_name", "scope", "owner", "key"),
     )
     _index("lookup_entries_by_expiry", "lookup_entries", ["workspace_id", "expires_at"], "expires_at IS NOT NULL")
-    _index("lookup_entries_by_owner", "lookup_entries", ["workspace_id", "scope", "owner"])
+    _index("lookup_entries_by_owner", "lookup_entries", ["workspace_id", "scope", "owner", "table_name", "key"])
     op.create_table(
         "mail_templates",
         sa.Column("workspace_id", sa.BigInteger(), nullable=False),
@@ -560,6 +578,7 @@ def upgrade() -> None:
     )
     _index("messages_by_address", "messages", ["workspace_id", "address", "id"])
     _index("messages_by_contact", "messages", ["workspace_id", "contact_id", "id"])
+    _index("messages_by_location", "messages", ["workspace_id", "location_id", "id"], "location_id IS NOT NULL")
     _index("messages_by_run", "messages", ["workspace_id", "run_id", "id"])
     _index("messages_by_status", "messages", ["workspace_id", "status", "id"])
     op.create_table(
@@ -664,8 +683,15 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("workspace_id", "kind", "id"),
     )
     _index("records_by_account", "records", ["workspace_id", "kind", "account_id", "id"], "account_id IS NOT NULL")
+    _index(
+        "records_by_account_handle",
+        "records",
+        ["workspace_id", "kind", "account_id", "handle"],
+        "account_id IS NOT NULL AND handle IS NOT NULL",
+    )
     _index("records_by_contact", "records", ["workspace_id", "kind", "contact_id", "id"], "contact_id IS NOT NULL")
     _index("records_by_handle", "records", ["workspace_id", "kind", "handle"], "handle IS NOT NULL", unique=True)
+    _index("records_by_location", "records", ["workspace_id", "kind", "location_id", "id"], "location_id IS NOT NULL")
     _index("records_by_phone", "records", ["workspace_id", "kind", "phone"], "phone IS NOT NULL")
     _index("records_by_status", "records", ["workspace_id", "kind", "status", "id"], "status IS NOT NULL")
     op.create_table(
@@ -773,9 +799,10 @@ def upgrade() -> None:
         sqlite_with_rowid=False,
     )
     _index("runs_by_account", "runs", ["workspace_id", "account_id", "id"], "account_id IS NOT NULL")
-    _index("runs_by_automation", "runs", ["workspace_id", "automation_id", "id"])
+    _index("runs_by_automation", "runs", ["workspace_id", "automation_id", "status", "id"])
     _index("runs_by_contact", "runs", ["workspace_id", "contact_id", "id"], "contact_id IS NOT NULL")
     _index("runs_by_end", "runs", ["workspace_id", "finished_at", "id"], "finished_at IS NOT NULL")
+    _index("runs_by_location", "runs", ["workspace_id", "location_id", "id"], "location_id IS NOT NULL")
     _index("runs_by_need", "runs", ["workspace_id", "needs", "id"], "needs IS NOT NULL")
     _index("runs_by_status", "runs", ["workspace_id", "status", "id"])
     _index(
@@ -917,6 +944,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("workspace_id", "address"),
         sqlite_with_rowid=False,
     )
+    _index("suppressions_by_origin", "suppressions", ["workspace_id", "origin", "id"])
     _index("suppressions_by_id", "suppressions", ["workspace_id", "id"])
     op.create_table(
         "sync_conflicts",
@@ -932,6 +960,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("workspace_id", "sync_id", "id"),
     )
     _index("sync_conflicts_by_email", "sync_conflicts", ["workspace_id", "email"])
+    _index("sync_conflicts_by_sync", "sync_conflicts", ["workspace_id", "sync_id", "at", "id"])
     _index("sync_conflicts_by_time", "sync_conflicts", ["workspace_id", "at", "id"])
     op.create_table(
         "sync_creations",
@@ -971,6 +1000,9 @@ def upgrade() -> None:
         sa.Column("problem", TEXT, nullable=True),
         sa.PrimaryKeyConstraint("workspace_id", "sync_id", "side", "record_id"),
         sqlite_with_rowid=False,
+    )
+    _index(
+        "sync_pending_problems", "sync_pending", ["workspace_id", "sync_id", "side", "record_id"], "problem IS NOT NULL"
     )
     _index("sync_pending_by_time", "sync_pending", ["workspace_id", "sync_id", "due_at"])
     op.create_table(
