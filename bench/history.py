@@ -1,165 +1,116 @@
-"""Reading with much history against reading with little: python bench/history.py [--large N] [--database URL]
-
-A thousand real runs are copied in SQL. A fifth of them are parked, and a tenth are one customer's. What is "rare" is
-older than every copy, which is the worst case for a filter without an index. The database must be empty.
-"""
+"""Each list with much history against the same list with little, on two servers that are asked in turn."""
 
 import argparse
 import asyncio
+import os
 import statistics
+import subprocess
+import sys
 import tempfile
 import time
+from collections.abc import Callable, Iterator
+from contextlib import AsyncExitStack, closing
+from functools import partial
 from typing import Any
 
+import history_data
 import httpx
+from compare import NewDatabase, databases
+from history_pages import BY_LOCATION, COMMANDS, PAGES, TOOLS, left_out
 from on_ensue import KEY, serving
-from sqlalchemy import Connection, Engine, create_engine
 
 import ensue
-from ensue.assembly.tables import metadata
 
-RUNS = 1000
-_COPIES_PER_COMMIT = 5
-_TABLES = "events", "decisions", "runs", "steps", "attempts", "strands", "due", "messages", "records", "audit_entries"
-# By column: the beginnings of the ids that it may hold.
-_RENAMED = {
-    "id": ("run_", "evt_", "con_", "acct_", "inv_", "mail_", "audit_"),
-    "state": ("run_",),
-    "run_id": ("run_",),
-    "root_id": ("run_",),
-    "event_id": ("evt_",),
-    "contact_id": ("con_",),
-    "account_id": ("acct_",),
-    "handle": ("person",),
-    "address": ("person",),
-    "data": ("person", "acct_"),
-}
-PAGES = (
-    "why?customer=rare",
-    "why?customer=regular",
-    "why?customer=regular&automation=rare",
-    "why?customer=rare-account",
-    "why?customer=nobody@example.com",
-    *("upcoming", "attention", "questions", "runs?needs=failure"),
-    *(f"runs?{each}" for each in ("", "status=error", "automation=rare", "contact=rare", "account=rare-account")),
-    *(
-        "runs?automation=welcome&status=error",
-        "runs?automation=rare&status=success",
-        "runs?contact=rare&status=success",
-    ),
-    *(f"events?{each}" for each in ("", "name=rare", "contact=rare", "account=rare-account")),
-    *(f"decisions?{each}" for each in ("", "outcome=condition_not_met", "automation=rare", "contact=rare")),
-    *("decisions?account=rare-account", "decisions?contact=rare&automation=welcome"),
-    *("messages", "messages?status=test_inbox", "messages?status=failed", "contacts", "contacts?account=rare-account"),
-    *(f"records/invoice?{each}" for each in ("", "status=void", "account=rare-account")),
-    *(
-        f"audit?{each}"
-        for each in ("", "operation=apply_automation", "actor=nobody", "target=rare", "until=2020-01-01T00:00:00Z")
-    ),
-)
+_TARGET = 2
+_ROUNDS = 9
 
 
-def document(name: str, *steps: dict[str, Any], **trigger: str) -> dict[str, Any]:
-    start = {"key": "start", "type": "trigger", "config": {"event_name": name, **trigger}}
-    mail = {"key": "mail", "type": "send_email", "config": {"from": "a@example.com", "subject": name, "text": "Hi"}}
-    return {"name": name, "steps": [start, *steps, mail]}
+class Reader:
+    def __init__(self, base: str) -> None:
+        self._base = base
+        self._http = httpx.Client(base_url=base, headers={"authorization": f"Bearer {KEY}"}, timeout=60)
+        self._run = self.get("/api/v1/runs?automation=rare")["data"][0]["id"]
+        wanted = {"name": "branches", "role": "viewer", "locations": ["quiet", "empty"]}
+        self._key = self._http.post("/api/v1/keys", json=wanted).raise_for_status().json()["key"]
+
+    def get(self, page: str, **headers: str) -> Any:
+        answer = self._http.get(page.format(run=self._run) if "{" in page else page, headers=headers)
+        assert answer.is_success, f"{page}: {answer.text}"
+        return answer.json()
+
+    def _command(self, arguments: tuple[str, ...]) -> None:
+        environment = os.environ | {"ENSUE_URL": self._base, "ENSUE_API_KEY": KEY}
+        subprocess.run([sys.executable, "-m", "ensue", *arguments], env=environment, check=True, stdout=subprocess.PIPE)
+
+    def _tool(self, name: str, arguments: dict[str, str]) -> None:
+        call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": name, "arguments": arguments}}
+        answer = self._http.post("/mcp", json=call, headers={"accept": "application/json, text/event-stream"})
+        assert not answer.json()["result"]["isError"], answer.text
+
+    def reads(self) -> Iterator[tuple[str, Callable[[], Any], int]]:
+        """Each with its name, and how often to time it."""
+        for page in PAGES:
+            yield page.removeprefix("/api/v1/"), partial(self.get, page), _ROUNDS
+        for page in BY_LOCATION:
+            read = partial(self.get, page, authorization=f"Bearer {self._key}")
+            yield f"{page.removeprefix('/api/v1/')}, for two locations", read, _ROUNDS
+        for name, arguments in TOOLS:
+            yield f"MCP {name} {' '.join(arguments.values())}", partial(self._tool, name, arguments), _ROUNDS
+        for command in COMMANDS:
+            yield f"ensue {' '.join(command)}", partial(self._command, command), 1
 
 
-def play(client: ensue.Client, events: list[dict[str, Any]]) -> None:
-    client.send_batch(events)
-    while client.request("GET", "/runs", status="running", limit=1)["data"]:
-        time.sleep(0.1)
+def _milliseconds(read: Callable[[], Any]) -> float:
+    start = time.perf_counter()
+    read()
+    return (time.perf_counter() - start) * 1000
 
 
-def seed(client: ensue.Client, database: Engine) -> None:
-    client.apply(document("welcome"), on=True)
-    client.apply(document("later", {"key": "pause", "type": "delay", "config": {"duration": "3 days"}}), on=True)
-    for n in range(100):
-        person = {"id": f"con_{n}", "email": f"person.{n}@example.com", "account_id": f"acct_{n}"}
-        client.request("POST", "/contacts", person)
-        invoice = {"accountId": f"acct_{n}", "status": "paid", "currency": "USD", "amount": 10}
-        client.request("PUT", f"/records/invoice/inv_{n}", invoice)
-    client.request("POST", "/contacts", {"id": "regular", "email": "regular@example.com"})
-    who = ["regular" if n < RUNS // 10 else f"con_{n % 100}" for n in range(RUNS)]
-    play(client, [{"name": "welcome" if n % 5 else "later", "contact_id": each} for n, each in enumerate(who)])
-    with database.begin() as connection:
-        for table in _TABLES:
-            ours = {"records": " WHERE id <> 'regular' AND kind <> 'location'"}.get(table, "")
-            connection.exec_driver_sql(f"CREATE TABLE seed_{table} AS SELECT * FROM {table}{ours}")
-    client.apply(document("rare", condition="amount > 100"), on=True)
-    client.request("POST", "/contacts", {"id": "rare", "email": "rare@example.com", "account_id": "rare-account"})
-    rare = [
-        {"name": "rare", "contact_id": "rare", "payload": {"amount": amount, "accountId": "rare-account"}}
-        for amount in (80, 150)
-    ]
-    play(client, [*rare, {"name": "welcome"}])  # which fails, having no recipient
+def measure(label: str, bases: list[str], opts: argparse.Namespace) -> str:
+    small, large = map(Reader, bases)
+    missing = list(left_out(small.get("/api/v1/openapi.json")))
+    assert not missing, f"not measured: {', '.join(missing)}"
+    print(f"{label + ': ms with rows:':60}{opts.small:>10,}{opts.large:>10,}     ratio  rows shown")
+    ratios = {}
+    for (name, few, rounds), (_, many, _) in zip(small.reads(), large.reads(), strict=True):
+        if opts.match in name:
+            answers = few(), many()  # which also warms both up
+            times = [(_milliseconds(few), _milliseconds(many)) for _ in range(rounds)]
+            little, much = map(statistics.median, zip(*times, strict=True))
+            ratios[name] = much / little
+            shown = " and ".join(str(len(answer["data"])) for answer in answers if answer and "data" in answer)
+            print(f"{name:60}{little:10.1f}{much:10.1f}{ratios[name]:10.1f}  {shown}", flush=True)
+    over = ", ".join(f"{name} ({ratio:.1f})" for name, ratio in ratios.items() if ratio > _TARGET)
+    figures = f"median ratio {statistics.median(ratios.values()):.2f}, worst {max(ratios.values()):.1f}"
+    return f"{label}: {len(ratios)} pages, {figures}. Over {_TARGET}: {over or 'none'}"
 
 
-def copy(connection: Connection, number: int) -> None:
-    def value(column: str) -> str:
-        sql = f'"{column}"'
-        for prefix in _RENAMED.get(column, ()):
-            sql = f"replace({sql}, '{prefix}', '{prefix}z{number:06}')"
-        step = {"seq": 10 * RUNS, "event_seq": 10 * RUNS, "due_at": 1000}.get(column)
-        return f"{sql} + {number * step}" if step else sql
-
-    for table in _TABLES:
-        columns = [column.name for column in metadata.tables[table].columns]
-        names, values = ", ".join(f'"{name}"' for name in columns), ", ".join(map(value, columns))
-        connection.exec_driver_sql(f"INSERT INTO {table} ({names}) SELECT {values} FROM seed_{table}")
-
-
-def fill(database: Engine, have: int, want: int) -> None:
-    for start in range(have // RUNS, want // RUNS, _COPIES_PER_COMMIT):
-        with database.begin() as connection:
-            for number in range(start, min(start + _COPIES_PER_COMMIT, want // RUNS)):
-                copy(connection, number)
-    if database.name == "postgresql":  # as autovacuum would have by now
-        with database.begin() as connection:
-            connection.exec_driver_sql("ANALYZE")
+async def compare(label: str, new_database: NewDatabase, opts: argparse.Namespace) -> str:
+    async with AsyncExitStack() as stack:
+        bases = []
+        for size in (opts.small, opts.large):
+            started, home = time.monotonic(), stack.enter_context(tempfile.TemporaryDirectory())
+            url = stack.enter_context(new_database()) or f"sqlite:///{home}/ensue.db"
+            async with serving(url, home) as (base, _):
+                with ensue.Client(base, KEY) as client:
+                    history_data.seed(client)
+            history_data.fill(url, size)
+            print(f"{label}: {size:,} rows filled in {time.monotonic() - started:.0f} s", flush=True)
+            bases.append((await stack.enter_async_context(serving(url, home)))[0])
+        return await asyncio.to_thread(measure, label, bases, opts)
 
 
-def milliseconds(http: httpx.Client, page: str) -> float:
-    times = []
-    for _ in range(7):
-        start = time.perf_counter()
-        answer = http.get(page)
-        times.append((time.perf_counter() - start) * 1000)
-        if answer.status_code != (404 if "nobody@" in page else 200):
-            print(f"{page}: {answer.status_code} {answer.text[:200]}")
-            return float("nan")
-    return statistics.median(times)
-
-
-def measure(base: str, url: str, small: int, large: int) -> None:
-    database = create_engine(url, connect_args={"timeout": 60} if url.startswith("sqlite") else {})
-    headers = {"authorization": f"Bearer {KEY}"}
-    with (
-        ensue.Client(base, KEY) as client,
-        httpx.Client(base_url=f"{base}/api/v1", headers=headers, timeout=60) as http,
-    ):
-        seed(client, database)
-        fill(database, RUNS, small)
-        before = [milliseconds(http, page) for page in PAGES]
-        fill(database, small, large)
-        print(f"{'ms with runs:':45}{small:>10,}{large:>10,}     ratio")
-        for page, little in zip(PAGES, before, strict=True):
-            much = milliseconds(http, page)
-            print(f"{page.rstrip('?'):45}{little:10.1f}{much:10.1f}{much / little:10.1f}", flush=True)
-
-
-async def main() -> None:
-    parser = argparse.ArgumentParser()
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=["sqlite", "postgresql"])
     parser.add_argument("--small", type=int, default=10_000)
     parser.add_argument("--large", type=int, default=1_000_000)
-    parser.add_argument("--database", help="a PostgreSQL URL; SQLite where left out")
+    parser.add_argument("--match", default="", help="only the pages whose name contains this")
     opts = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        url = opts.database or f"sqlite:///{folder}/ensue.db"
-        async with serving(url) as (base, _):
-            direct = url.replace("postgresql://", "postgresql+psycopg://")
-            await asyncio.to_thread(measure, base, direct, opts.small, opts.large)
+    with closing(databases(opts.only)) as kinds:  # so that a failure stops PostgreSQL too
+        lines = [asyncio.run(compare(label, new_database, opts)) for label, new_database in kinds]
+    print("", *lines, sep="\n")
 
 
 if __name__ == "__main__":
-    asyncio.run(main())
+    main()
