@@ -3,9 +3,10 @@
 from copy import deepcopy
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
+from tests.support.seeded import seeded
 from tests.test_docs import DOCUMENTS
 
 from ensue.assembly.features import CATALOG
@@ -91,7 +92,7 @@ def altered_examples(draw):
     return root[0]
 
 
-@settings(derandomize=True, deadline=None, max_examples=600)
+@seeded(600)
 @given(altered_examples() | JSON)
 def test_any_value_gives_problems_or_a_sound_plan_that_passes_the_schema(written):
     try:

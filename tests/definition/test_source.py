@@ -4,11 +4,12 @@ from contextlib import suppress
 from decimal import Decimal
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from ensue.definition.problems import InvalidDocument, Problem
 from ensue.definition.source import MAX_DOCUMENT_BYTES, Source, read_source
+from tests.support.seeded import seeded
 
 
 def refusal(data, file=None):
@@ -159,7 +160,7 @@ PIECES = [
 ]
 
 
-@settings(derandomize=True, deadline=None, max_examples=400)
+@seeded(400)
 @given(st.lists(st.sampled_from(PIECES), max_size=15).map("".join) | st.binary(), st.sampled_from([None, "a.json"]))
 def test_any_text_is_read_or_refused(data, file):
     with suppress(InvalidDocument):

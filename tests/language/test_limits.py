@@ -4,7 +4,7 @@ from contextlib import suppress
 from decimal import Decimal
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from ensue.language.conditions import compile_condition
@@ -15,8 +15,9 @@ from ensue.language.expressions import compile_expression
 from ensue.language.jsoncodec import dumps
 from ensue.language.rules import OPERATORS
 from ensue.language.templates import compile_template
+from tests.support.seeded import seeded
 
-QUICK = settings(derandomize=True, database=None, deadline=None, max_examples=300)
+QUICK = seeded(300)
 DATA = {"a": {"b": [1, "2", None]}, "n": Decimal("1.5")}
 VALUES = [
     *("nil", "true", "0", "-1", "3", "2.5", "1e3000", "int(10 ** 30)", "''", "'é'", "'12'", "'2027-03-01'", "'USD'"),

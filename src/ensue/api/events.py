@@ -10,7 +10,6 @@ from ensue.automations.decisions import DecisionView, EventView, Outcome
 from ensue.automations.filters import Filters
 from ensue.core.access import Permission
 from ensue.core.events import MAX_BATCH_BYTES, MAX_EVENT_BYTES, parse_batch, parse_event
-from ensue.language.jsoncodec import MAX_DEPTH
 from ensue.routing.caller import Door, Paged
 from ensue.routing.router import Router
 from ensue.store.paging import Page
@@ -54,7 +53,7 @@ async def send_event(caller: Door) -> Receipt:
 @router.post("/events/batch", Permission.SEND_EVENTS, status=202, body=list[Event], by_location=True)
 async def send_events(caller: Door) -> Receipts:
     """Up to 1,000 events, accepted or refused whole."""
-    given = await caller.json("batch", MAX_BATCH_BYTES, MAX_DEPTH + 1)
+    given = await caller.batch(MAX_BATCH_BYTES)
     events = parse_batch(given, caller.actor.workspace_id, caller.services.catalog)
     are_new = await caller.engine.receive(events)
     return Receipts([Receipt(event.id, not is_new) for event, is_new in zip(events, are_new, strict=True)])

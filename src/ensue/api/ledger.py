@@ -28,7 +28,7 @@ Baseline = Annotated[bool, Query(description="Emit nothing for what has already 
 @router.post("/records/{kind}", Permission.EDIT_RECORDS, body=list[Fields], by_location=True)
 async def put_records(caller: Door, kind: str, baseline: Baseline = False) -> Arrived:
     """Create or change up to 1,000 records, each with its `id`. They are accepted or refused together."""
-    entries = await caller.json("batch", MAX_BATCH_BYTES)
+    entries = await caller.batch(MAX_BATCH_BYTES)
     if not isinstance(entries, list):
         raise Invalid(f"A batch must be a list of records, not {describe(entries)}.")
     return await caller.write(arrivals.take, kind, entries, baseline=baseline, is_bulk=True)

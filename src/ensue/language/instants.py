@@ -66,7 +66,7 @@ def parse_local_time(text: str, zone: str) -> int:
     """An ISO 8601 date or time. With no offset it is in `zone`, and a date alone is its midnight."""
     try:
         moment = datetime.fromisoformat(text.strip())
-        return from_datetime(moment if moment.tzinfo else moment.replace(tzinfo=load_zone(zone)))
+        return from_datetime((moment if moment.tzinfo else moment.replace(tzinfo=load_zone(zone))).astimezone(UTC))
     except (ValueError, OverflowError):
         raise ValueError(
             f"{text[:60]!r} is not a time such as 2027-03-01, 2027-03-01 09:00 or 2027-03-01T09:00:00Z"

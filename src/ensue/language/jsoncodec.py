@@ -22,7 +22,10 @@ _STRING = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"?'
 _BRACKET = re.compile(_STRING + r"|([\[\]{}])", re.DOTALL)
 _NUMBER = re.compile(_STRING + r"|(-?\d[\d.eE+-]*)", re.DOTALL)
 _LONE_SURROGATE = re.compile(r"\\u[dD][89abAB]\w\w(?!\\u[dD][c-fC-F])")
+_DIGITS_TO_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
+_TOO_MANY_ZEROS = b"0" * (MAX_DIGITS + 1)
 _BYTE_OFFSET = re.compile(r" \(byte (\d+)\)")
+_BEYOND_NUMBERS = f"a number is beyond the limit of {MAX_DIGITS:,} digits or an exponent of {MAX_EXPONENT:,}"
 
 
 class JsonError(ValueError):
@@ -56,20 +59,24 @@ _decode = msgspec.json.Decoder(float_hook=Decimal).decode
 _encode = msgspec.json.Encoder(decimal_format="number", enc_hook=_encode_other).encode
 
 
-def loads(text: str | bytes, *, max_depth: int = MAX_DEPTH) -> Any:
-    """Decode text from outside, or raise a JsonError that says where and why not."""
+def loads(text: str | bytes, *, max_depth: int = MAX_DEPTH, is_batch: bool = False) -> Any:
+    """Decode text from outside, or raise a JsonError that says where and why not. A batch's own list is no level."""
+    levels = max_depth + is_batch
     body = text.encode("utf-8", "surrogatepass") if isinstance(text, str) else text
     body = body.removeprefix(b"\xef\xbb\xbf")
     try:
         value = _decode_guarded(body)
     except RecursionError:
-        raise _too_deep(body, max_depth) from None
+        raise _too_deep(body, levels, max_depth) from None
     except msgspec.ValidationError:
-        raise _absurd_number(body) from None
+        raise _absurd_number(body) or _refusal("", 0, _BEYOND_NUMBERS) from None
     except (msgspec.DecodeError, UnicodeError) as error:
         raise _malformed(body, str(error)) from None
-    if body.count(b"{") + body.count(b"[") > max_depth and _nests_deeper(value, max_depth):
-        raise _too_deep(body, max_depth)
+    if body.count(b"{") + body.count(b"[") > levels and _nests_deeper(value, levels):
+        raise _too_deep(body, levels, max_depth)
+    # The decoder has no hook for integers, and its own limit on them is a little higher.
+    if len(body) > MAX_DIGITS and _TOO_MANY_ZEROS in body.translate(_DIGITS_TO_ZERO) and (long := _absurd_number(body)):
+        raise long
     return value
 
 
@@ -131,26 +138,27 @@ def _refusal(text: str, offset: int, cause: str) -> JsonError:
     return JsonError(f"invalid JSON at {describe_place(text, offset)}: {cause}")
 
 
-def _too_deep(body: bytes, max_depth: int) -> JsonError:
+def _too_deep(body: bytes, levels: int, max_depth: int) -> JsonError:
     text, depth, offset = body.decode(errors="replace"), 0, 0
     for token in _BRACKET.finditer(text):
         if token[1]:
             depth += 1 if token[1] in "[{" else -1
-            if depth > max_depth:
+            if depth > levels:
                 offset = token.start()
                 break
     return _refusal(text, offset, f"nesting is deeper than the limit of {max_depth}")
 
 
-def _absurd_number(body: bytes) -> JsonError:
+def _absurd_number(body: bytes) -> JsonError | None:
     text = body.decode(errors="replace")
-    cause = f"a number is beyond the limit of {MAX_DIGITS:,} digits or an exponent of {MAX_EXPONENT:,}"
     for token in _NUMBER.finditer(text):
+        digits = (token[1] or "0").removeprefix("-")
         try:
-            _decode_guarded(token[1] or "0")
-        except msgspec.DecodeError:
-            return _refusal(text, token.start(), cause)
-    return _refusal(text, 0, cause)
+            if not digits.isdigit() or len(digits) > MAX_DIGITS:
+                _read_fraction(digits)
+        except ValueError:
+            return _refusal(text, token.start(), _BEYOND_NUMBERS)
+    return None
 
 
 def _malformed(body: bytes, complaint: str) -> JsonError:

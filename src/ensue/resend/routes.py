@@ -19,7 +19,7 @@ _MAX_ITEMS = 100
 async def take_from_resend(caller: Door, kind: Kind) -> Taken:
     """Take in up to 100 items of one kind, as Resend's API gives them. This triggers nothing, and undoes no opt-out."""
     try:
-        items = msgspec.convert(await caller.json("batch", 10 * MEGABYTE), list[Json])
+        items = msgspec.convert(await caller.batch(10 * MEGABYTE), list[Json])
     except msgspec.ValidationError as error:
         raise Invalid(f"The batch is not valid: {error}") from error
     if len(items) > _MAX_ITEMS:

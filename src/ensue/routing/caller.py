@@ -92,18 +92,38 @@ class Acting:
 class Caller(Acting):
     request: Request
 
-    async def json(self, what: str = "request", limit: int = MEGABYTE, max_depth: int = 64) -> Any:
-        return loads(await read_body(self.request, what, limit), max_depth=max_depth)
+    async def json(self, what: str = "request", limit: int = MEGABYTE) -> Any:
+        return loads(await read_body(self.request, what, limit))
+
+    async def batch(self, limit: int) -> Any:
+        return loads(await read_body(self.request, "batch", limit), is_batch=True)
 
     async def body(self, model: type[T]) -> T:
         return await read_as(self.request, model)
 
 
 async def read_as(request: Request, model: type[T]) -> T:
+    body = await read_body(request, "request", MEGABYTE)
     try:
-        return msgspec.convert(loads(await read_body(request, "request", MEGABYTE) or b"{}"), model)
+        given = msgspec.convert(loads(body or b"{}"), model)
     except msgspec.ValidationError as error:
         raise Invalid(f"The request is not valid: {error}") from error
+    if rb"\u0000" in body:
+        _refuse_nul(given, "body")
+    return given
+
+
+def _refuse_nul(value: Any, name: str) -> None:
+    """PostgreSQL can neither store nor seek such text. Free-form data is stored as JSON, so it may hold one."""
+    if isinstance(value, str) and "\0" in value:
+        raise Invalid(f"'{name}' holds a NUL character.")
+    if isinstance(value, list):
+        for item in value:
+            _refuse_nul(item, name)
+    elif isinstance(value, msgspec.Struct):
+        for field in msgspec.structs.fields(value):
+            if field.type is not Any:
+                _refuse_nul(getattr(value, field.name), field.encode_name)
 
 
 def hasher_of(request: Request) -> Hasher:

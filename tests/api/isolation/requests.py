@@ -65,7 +65,7 @@ class Walk:
             if name == segment:
                 choices.append([segment])
                 continue
-            values = self._resolved(schemas[name]).get("enum") or self.ids.get(before) or ids_for(name, self.ids)
+            values = self.resolved(schemas[name]).get("enum") or self.ids.get(before) or ids_for(name, self.ids)
             values = values or ([_PLAIN[name]] if name in _PLAIN else every_id(self.ids))
             choices.append([quote(value, safe="") for value in values])
         return ["/".join(parts) for parts in product(*choices)]
@@ -74,7 +74,7 @@ class Walk:
         """A plain one first, then one for each id in each field that could hold it."""
         if schema is None:
             return [None]
-        schema = self._resolved(schema)
+        schema = self.resolved(schema)
         if schema.get("type") == "array":
             return [[body] for body in self._bodies(url, schema.get("items", {}), own)]
         if schema.get("type") == "string":
@@ -89,7 +89,7 @@ class Walk:
         plain = {name: self._plain(name, fields[name]) for name in schema.get("required", ())}
         bodies = [plain]
         for name, field in fields.items():
-            is_list = self._resolved(field).get("type") == "array"
+            is_list = self.resolved(field).get("type") == "array"
             values = own or self.ids["runs"] if name in ("id", "ids") else ids_for(name, self.ids)
             bodies += [plain | {name: [value] if is_list else value} for value in values]
         if "payload" in fields:
@@ -106,15 +106,15 @@ class Walk:
         return [plain | {"id": f"north-{kind}"}, *(plain | {"id": f"own-{kind}"} | each for each in named)]
 
     def _plain(self, name, schema):
-        schema = self._resolved(schema)
+        schema = self.resolved(schema)
         by_type = {"integer": 1, "boolean": True, "object": {}, "array": []}
         return schema["enum"][0] if "enum" in schema else _PLAIN.get(name, by_type.get(schema.get("type"), "answer"))
 
-    def _resolved(self, schema):
+    def resolved(self, schema):
         if "$ref" in schema:
-            return self._resolved(self.schemas[schema["$ref"].rpartition("/")[2]])
+            return self.resolved(self.schemas[schema["$ref"].rpartition("/")[2]])
         if "anyOf" in schema:
-            return self._resolved(next(each for each in schema["anyOf"] if each.get("type") != "null"))
+            return self.resolved(next(each for each in schema["anyOf"] if each.get("type") != "null"))
         return schema | {"type": schema["type"][0]} if isinstance(schema.get("type"), list) else schema
 
 

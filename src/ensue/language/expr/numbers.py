@@ -18,7 +18,7 @@ _ROUNDING = Context(prec=34, Emax=MAX_DIGITS, Emin=-MAX_DIGITS, traps=list(_FAUL
 _UNBOUNDED = Context(prec=decimal.MAX_PREC, Emax=decimal.MAX_EMAX, Emin=decimal.MIN_EMIN)
 
 _SHORT_BITS = 128
-_MAX_BITS = int(MAX_DIGITS * 3.3219)
+_TOO_LONG = 10**MAX_DIGITS
 _SLOW_OPERATION = 1000
 _NUMERAL = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)")
 
@@ -44,7 +44,7 @@ def weigh(meter: Meter, integer: int) -> int:
     """Pass an integer through, paying for a long one and refusing an absurd one."""
     bits = integer.bit_length()
     if bits > _SHORT_BITS:
-        if bits > _MAX_BITS:
+        if abs(integer) >= _TOO_LONG:
             raise too_many_digits()
         meter.spend(bits >> 2)
     return integer

@@ -30,7 +30,7 @@ router = Router("import and export")
 @router.post("/contacts/bulk", Permission.EDIT_RECORDS, body=list[dict[str, Any]])
 async def upsert_contacts(caller: Door, segment: str | None = None, trigger: bool = False) -> BulkResult:
     """Create or update up to 1,000 contacts. No opt-out is undone, and nothing is triggered without `trigger`."""
-    rows = await caller.json("batch", MAX_BATCH_BYTES, max_depth=65)
+    rows = await caller.batch(MAX_BATCH_BYTES)
     if not isinstance(rows, list):
         raise Invalid(f"A batch must be a list of contacts, not {describe(rows)}.")
     if len(rows) > MAX_BATCH_ROWS:

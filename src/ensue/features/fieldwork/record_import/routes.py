@@ -46,7 +46,7 @@ async def import_records(
     dry_run: Annotated[bool, Query(description="Check and count, and store nothing.")] = False,
 ) -> Imported:
     """Create or change up to 1,000 records. Those that are refused are listed by index, and the others are stored."""
-    entries = await caller.json("batch", MAX_BATCH_BYTES)
+    entries = await caller.batch(MAX_BATCH_BYTES)
     if not isinstance(entries, list):
         raise Invalid(f"A batch must be a list of records, not {describe(entries)}.")
     return await caller.write(storing.take, kind, entries, emit=emit, dry_run=dry_run)
