@@ -7,7 +7,7 @@ WEB_APP := src/ensue/api/static/index.html
 # Without cached bytecode, every process compiles all its imports again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run install test faults lint lint-python lint-web wheel-check bench docs lock
+.PHONY: run install test faults fuzz lint lint-python lint-web wheel-check bench docs lock
 
 run: install
 	$(BIN)/ensue serve
@@ -19,6 +19,10 @@ test: install
 
 faults: install
 	$(BIN)/pytest -q -s --full --timeout 1800 tests/faults tests/features/sync
+
+fuzz: install
+	$(UV) pip install --quiet --python $(BIN)/python --constraints requirements.lock --group fuzz
+	FUZZ_TIMES=30 $(BIN)/pytest -q -s --timeout 1800 tests/language tests/definition tests/fuzz/fuzz_api.py $(ARGS)
 
 lint: lint-python lint-web
 

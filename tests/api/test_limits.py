@@ -4,9 +4,11 @@ import json
 
 import pytest
 
+from tests.features.inbound.support import visit
 from tests.support.steps import delay, each, schedule, step, trigger
 
 KB, MB = 1024, 1024 * 1024
+PREVIEW = "POST /contacts/import/preview"
 END = step("end", "stop")
 
 
@@ -86,6 +88,8 @@ REQUESTS = {
     "lookup value": (256 * KB, "256 KB", lambda n: ("PUT /lookups/t/k", {"value": "a" * (n - 2)})),
     "mapping": (5000, "5,000", lambda n: ("PUT /mappings/m", "from,to\n" + "".join(f"{k},{k}\n" for k in range(n)))),
     "mapping size": (MB, "1 MB", lambda n: ("PUT /mappings/m", "from,to\na,b".ljust(n, "\n"))),
+    "CSV cell": (131_072, "131072", lambda n: (PREVIEW, f"email,a\na@example.com,{'a' * n}\n")),
+    "CSV row": (MB, "1 MB", lambda n: (PREVIEW, "email,a\n" + "a@example.com".ljust(n - 1, ",") + "\n")),
     "template variables": (50, "50", template),
     "brake": (100_000, "100,000", lambda n: ("PUT /brakes/emails", {"limit": n})),
     "brake period": (31, "31 days", lambda n: ("PUT /brakes/emails", {"limit": 1, "per": f"{n} days"})),
@@ -104,6 +108,26 @@ async def test_a_request_at_the_edge_and_past_it(world, name):
     at, past = answers
     assert at.is_success, at.text
     assert past.is_client_error and named in past.text, past.text[:300]
+
+
+@pytest.mark.parametrize(
+    ("path", "edge"),
+    [("/contacts/import", 500 * MB), ("/records/job/import/file", 500 * MB), ("/backtests", 504 * MB + 1)],
+)
+async def test_a_file_said_to_be_too_large_is_refused_unread(world, path, edge):
+    async def is_refused(size):
+        headers = {"content-length": str(size), "content-type": "application/x-ndjson"}
+        answer = await world.http.post(path, content=b"x", headers=headers)
+        return answer.status_code == 413 and "500 MB" in answer.text
+
+    assert [await is_refused(edge), await is_refused(edge + 1)] == [False, True]
+
+
+async def test_a_password_at_each_edge_and_past_it(world):
+    for length, is_taken in ((11, False), (12, True), (256, True), (257, False)):
+        invited = await world.api("POST", "/people", {"email": f"p{length}@example.com", "role": "viewer"})
+        answer = await visit(world, "POST", invited["link"], data={"name": "Olga", "password": ("abcd" * 99)[:length]})
+        assert (answer.is_redirect, "12 to 256" in answer.text) == (is_taken, not is_taken)
 
 
 def text_step(operation, text, **more):

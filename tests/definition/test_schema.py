@@ -6,7 +6,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
-from tests.support.seeded import seeded
 from tests.test_docs import DOCUMENTS
 
 from ensue.assembly.features import CATALOG
@@ -16,6 +15,7 @@ from ensue.definition.problems import InvalidDocument
 from ensue.definition.schema import json_schema
 from ensue.definition.source import Source
 from tests.definition.support import document, link, note, step
+from tests.support.seeded import seeded
 
 VALIDATOR = Draft202012Validator(json_schema(CATALOG))
 EXAMPLES = list(DOCUMENTS.values())

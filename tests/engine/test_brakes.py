@@ -147,3 +147,10 @@ def test_the_limit_is_exact_across_two_processes(tmp_path, postgres_url, receive
         assert sum(answer["count"] for answer in answers) == 55
         eventually(lambda: {run["status"] for run in clients[0].runs()} == {"success"})
         assert len(list(clients[0].each("/messages", limit=1000))) == 80
+
+
+async def test_a_nul_in_a_declared_field_is_refused_but_not_in_free_form_data(world):
+    refusal = await world.api("PUT", "/brakes/emails", {"limit": 1, "automation": "a\0b"}, expect=422)
+    assert refusal["detail"] == "'automation' holds a NUL character."
+    await world.api("PUT", "/lookups/t/k", {"value": "a\0b"})
+    assert (await world.api("GET", "/lookups/t/k"))["value"] == "a\0b"

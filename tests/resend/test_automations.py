@@ -165,10 +165,11 @@ async def test_a_name_in_use_replaces_nothing(world, call):
         (chain(step("x", "wait_for_event", event_name="resend:email.received")), "no event"),
     ],
 )
-async def test_a_bad_automation_is_refused_with_its_cause(call, document, cause):
+async def test_a_bad_automation_is_refused_with_its_cause(call, document, cause, caplog):
     refusal = await call("POST", "/automations", document, expect=422)
     assert (refusal["statusCode"], refusal["name"]) == (422, "validation_error") and cause in refusal["message"]
     assert (await call("GET", "/automations"))["data"] == []
+    assert "ERROR" not in caplog.text
 
 
 async def test_an_idempotency_key_counts_for_one_event_one_contact_and_a_day(world, call):

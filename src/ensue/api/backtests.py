@@ -20,6 +20,7 @@ router = Router("backtests")
 
 _MAX_REQUEST_BYTES = 2 * MAX_DOCUMENT_BYTES  # a document's text is escaped
 _MAX_FILE_BYTES = 500 * MEGABYTE
+_LIMITS = "The limits are 4 MB for the request's line, and 500 MB for the file of events."
 
 
 @router.post("/backtests", Permission.MANAGE_AUTOMATIONS, status=202, body=BacktestRequest, by_location=True)
@@ -58,6 +59,8 @@ async def cancel_backtest(caller: Door, backtest_id: str) -> BacktestView:
 
 async def _receive(caller: Caller, path: Path) -> bytes:
     """Give the body's first line, and save the rest."""
+    if int(caller.request.headers.get("content-length") or 0) > _MAX_REQUEST_BYTES + 1 + _MAX_FILE_BYTES:
+        raise TooLarge(_LIMITS)
     first, is_past_first = b"", False
     with path.open("wb") as file:
         async for block in caller.request.stream():
@@ -65,6 +68,6 @@ async def _receive(caller: Caller, path: Path) -> bytes:
                 part, end, block = block.partition(b"\n")
                 first, is_past_first = first + part, bool(end)
             if len(first) > _MAX_REQUEST_BYTES or file.tell() + len(block) > _MAX_FILE_BYTES:
-                raise TooLarge("The limits are 4 MB for the request's line, and 500 MB for the file of events.")
+                raise TooLarge(_LIMITS)
             await asyncio.to_thread(file.write, block)
     return first

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from sqlalchemy import Table
 
 from ensue.core.errors import Refused
+from ensue.definition.problems import InvalidDocument
 from ensue.engine.context import Call
 from ensue.engine.cycle import Cycle, Queue
 from ensue.engine.errands import Errand
@@ -103,7 +104,7 @@ class Committer:
             self._commit(work[: len(work) // 2], outcome, pick=False)
             self._commit(work[len(work) // 2 :], outcome, pick=False)
             return
-        if not isinstance(error, Refused | OutOfScope):
+        if not isinstance(error, Refused | OutOfScope | InvalidDocument):
             log.error("work fails even alone", exc_info=error)
         match work:
             case []:

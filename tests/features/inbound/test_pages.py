@@ -66,6 +66,12 @@ async def test_each_chat_message_starts_one_run_with_the_recent_history(world):
     assert len(sent[-1]["history"]) == 20 and sent[-1]["history"][-1] == {"role": "assistant", "text": "Re <b>10"}
 
 
+async def test_a_chat_message_has_at_most_4000_characters(world):
+    _, page, say = await chat(world, call("act"))
+    at, past = await say(page, "a" * 4000), await say(page, "a" * 4001)
+    assert (at.status_code, past.status_code) == (200, 422) and "4,000" in past.text
+
+
 async def test_a_chat_message_that_failed_can_be_sent_again(world):
     world.receiver.answer("/act", 400, 200)
     _, page, say = await chat(world, call("act"))

@@ -75,7 +75,7 @@ class _Lines:
 
     def __next__(self) -> str:
         try:
-            line = self._text.readline(self._room)
+            line = self._text.readline(self._room + 1)
         except UnicodeError as error:
             raise Invalid(f"The file is not {self._text.encoding} text{_place(error)}. {_ENCODING_FIX}") from None
         if not line:
@@ -83,7 +83,7 @@ class _Lines:
             raise StopIteration
         self._count += 1
         self._room -= len(line)
-        if not self._room:
+        if self._room < 0:
             raise _NotCsv(f"The row at line {self._count} is longer than the limit of 1 MB.")
         if "\0" in line:
             raise Invalid(f"Line {self._count} holds a NUL, so it is not {self._text.encoding} text. {_ENCODING_FIX}")
