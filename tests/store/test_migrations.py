@@ -45,3 +45,16 @@ def test_a_database_from_a_newer_release_is_refused(database):
         tx.execute(text(f"UPDATE {VERSION_TABLE} SET version_num = 'future'"))
     with pytest.raises(SettingsError, match="newer Ensue"):
         database.migrate()
+
+
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+def test_sqlite_does_not_walk_a_workspaces_rows_where_it_has_an_index(database):
+    walked = []
+    with database.read() as tx:
+        for index in (index for table in metadata.tables.values() for index in table.indexes):
+            partial, columns = index.dialect_options["sqlite"]["where"], index.columns.keys()[:2]
+            wanted = [f'"{column}" = 1' for column in columns] + ([] if partial is None else [partial.text])
+            query = f"EXPLAIN QUERY PLAN SELECT * FROM {index.table.name} WHERE {' AND '.join(wanted)}"
+            if tx.connection.exec_driver_sql(query).one()[-1].count("=?") < len(columns):
+                walked.append(index.name)
+    assert walked == []

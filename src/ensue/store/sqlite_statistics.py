@@ -10,14 +10,15 @@ from sqlalchemy import Connection
 
 _TABLES = (
     *("runs", "events", "decisions", "messages", "records", "audit_entries", "alerts", "lookup_entries"),
-    *("suppressions", "sync_conflicts", "sync_pending", "comments"),
+    *("suppressions", "sync_conflicts", "sync_pending", "comments", "memberships", "variants"),
 )
 _ROWS = 1_000_000
 # How many values a column has. One that is not named here picks out a few rows.
 _VALUES = {"workspace_id": 1, "kind": 5, "status": 50, "outcome": 10, "automation_id": 20, "name": 20}
 _VALUES |= {"operation": 50, "actor_id": 10, "actor_name": 10, "location_id": 10, "origin": 4}
-_VALUES |= {"table_name": 5, "scope": 4, "sync_id": 2, "side": 2}
+_VALUES |= {"table_name": 5, "scope": 4, "sync_id": 2, "side": 2, "segment_id": 10}
 _MANY = 200_000
+_SPARSE = {"sync_pending_problems": 1000}  # partial indexes that would otherwise tie with their table's key
 
 _INDEXES = 'SELECT name, "unique" FROM pragma_index_list(?)'
 _COLUMNS = "SELECT name FROM pragma_index_info(?) ORDER BY seqno"
@@ -30,7 +31,8 @@ def describe_tables(connection: Connection) -> None:
         is_own_key = "WITHOUT ROWID" in run("SELECT sql FROM sqlite_master WHERE name = ?", (table,)).scalar_one()
         for index, is_unique in run(_INDEXES, (table,)).all():
             values = [_VALUES.get(column, _MANY) for column in run(_COLUMNS, (index,)).scalars()]
-            rows = list(accumulate(values, lambda left, count: max(1, left // count), initial=_ROWS))
+            total = _SPARSE.get(index, _ROWS)
+            rows = list(accumulate(values, lambda left, count: max(1, left // count), initial=total))
             rows[-1] = 1 if is_unique else rows[-1]
             name = table if is_own_key and index.startswith("sqlite_autoindex") else index
             wanted.add((table, name, " ".join(map(str, rows))))
