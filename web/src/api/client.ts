@@ -31,6 +31,11 @@ export class ApiError extends Error {
   }
 }
 
+/** For a request's `catch`: what does not exist gives undefined. */
+export function unlessMissing(error: unknown): undefined {
+  if (!(error instanceof ApiError && error.status === 404)) throw error;
+}
+
 interface Given {
   path?: Record<string, unknown>;
   query?: Record<string, unknown>;

@@ -19,9 +19,9 @@ export interface Editing {
 export const Actions = createContext<{ select?: (key: string) => void; editing?: Editing }>({});
 
 /** `drag` is the way that its handle leads elsewhere. */
-export type StepNode = Node<{ step: Step; mark?: Mark; isSelected: boolean; drag?: Way }, "step">;
-export type ChipNode = Node<{ way: Way; label: string; where: string; state: string; drag?: Way }, "chip">;
-export type CapNode = Node<{ text: string }, "cap">;
+type StepNode = Node<{ step: Step; mark?: Mark; isSelected: boolean; drag?: Way }, "step">;
+type ChipNode = Node<{ way: Way; label: string; where: string; state: string; drag?: Way }, "chip">;
+type CapNode = Node<{ text: string }, "cap">;
 export type DiagramNode = StepNode | ChipNode | CapNode;
 
 const DragHandle = () => (

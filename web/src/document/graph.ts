@@ -51,7 +51,7 @@ export const leaving = (document: Document, from: string, exit: string) =>
   connectionsOf(document).filter((one) => one.from === from && exitOf(one) === exit);
 
 /** The keys of the steps from which a run can come to this one, and its own. */
-export function upstreamOf(graph: Document, key: string): Set<string> {
+function upstreamOf(graph: Document, key: string): Set<string> {
   const into = Map.groupBy(connectionsOf(graph), (one) => one.to);
   const found = new Set([key]);
   for (const to of found) for (const { from } of into.get(to) ?? []) found.add(from);

@@ -64,6 +64,6 @@ const ICONS: [RegExp, LucideIcon][] = [
   [/lookup|collector/, Database],
 ];
 
-export const typeIcon = (type: string) => ICONS.find(([pattern]) => pattern.test(type))?.[1] ?? Box;
+const typeIcon = (type: string) => ICONS.find(([pattern]) => pattern.test(type))?.[1] ?? Box;
 export const stepIcon = (step: Step) =>
   step.type === "trigger" && configOf(step).schedule != null ? CalendarClock : typeIcon(step.type);

@@ -21,7 +21,7 @@ interface Props<Result> {
   icon?: LucideIcon;
   danger?: boolean;
   act: (typed: Typed, form: FormData) => Promise<Result>;
-  done?: string;
+  done?: string | ((result: Result) => string);
   after?: (result: Result) => void;
   /** For a result that is shown only once, such as a key. */
   reveal?: (result: Result) => ReactNode;

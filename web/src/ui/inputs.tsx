@@ -1,7 +1,6 @@
 import "./inputs.css";
 import { Check, Copy } from "lucide-react";
 import { type ComponentProps, type ReactNode, useRef, useState } from "react";
-import { useSearchParams } from "wouter";
 import { Button } from "./Button";
 import { Field } from "./Field";
 
@@ -43,11 +42,11 @@ export function Tick({ label, ...rest }: { label: string } & ComponentProps<"inp
   );
 }
 
-export function ZoneSelect({ was, blank }: { was?: string | null; blank?: string }) {
+export function ZoneSelect({ was, blank, hint }: { was?: string | null; blank?: string; hint?: string }) {
   const zones = new Set([...(was ? [was] : []), "UTC", ...Intl.supportedValuesOf("timeZone")]);
   const options = [...zones].sort().map((zone): [string, string] => [zone, zone.replaceAll("_", " ")]);
   if (blank) options.unshift(["", blank]);
-  return <Select label="Time zone" name="timezone" defaultValue={was ?? ""} options={options} />;
+  return <Select label="Time zone" name="timezone" hint={hint} defaultValue={was ?? ""} options={options} />;
 }
 
 export function Copyable({ label, value }: { label: string; value: string }) {
@@ -66,16 +65,4 @@ export function Copyable({ label, value }: { label: string; value: string }) {
       <Button icon={isCopied ? Check : Copy} aria-label={isCopied ? "Copied" : "Copy"} onClick={copy} />
     </div>
   );
-}
-
-/** A value that is kept in the address. */
-export function useParam(name: string): [string, (value: string) => void] {
-  const [params, setParams] = useSearchParams();
-  function set(value: string) {
-    const next = new URLSearchParams(location.search);
-    if (value) next.set(name, value);
-    else next.delete(name);
-    setParams(next, { replace: true });
-  }
-  return [params.get(name) ?? "", set];
 }

@@ -22,6 +22,10 @@ export function words(name: string): string {
   return named.charAt(0).toUpperCase() + named.slice(1);
 }
 
+/** "1 run", "1,200 runs". */
+export const counted = (count: number, noun: string, between = "") =>
+  `${count.toLocaleString()} ${between}${noun}${count === 1 ? "" : "s"}`;
+
 export const toneOf = (status: string) =>
   (Object.keys(TONES) as Tone[]).find((tone) => TONES[tone].includes(status)) ?? "quiet";
 

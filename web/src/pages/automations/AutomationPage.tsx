@@ -6,6 +6,7 @@ import { useAction, useGet } from "../../api/hooks";
 import { valuesOf } from "../../forms/values";
 import { toYaml } from "../../forms/yaml";
 import { useCan } from "../../shell/me";
+import { useQueryValues } from "../../ui/address";
 import { Button } from "../../ui/Button";
 import { FormDialog } from "../../ui/Dialog";
 import { Loaded, Notice, Page } from "../../ui/Page";
@@ -15,7 +16,7 @@ import { EnrolDialog } from "./Enrol";
 import { OnSwitch } from "./OnSwitch";
 import { Overview } from "./Overview";
 import { RunNow } from "./RunNow";
-import { pageOf, runsOf, type Summary, useQueryValues } from "./shared";
+import { pageOf, runsOf, type Summary } from "./shared";
 import { Versions } from "./Versions";
 
 const PARENT: [string, string] = ["Automations", "/automations"];

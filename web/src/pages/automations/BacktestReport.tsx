@@ -2,8 +2,7 @@ import { useState } from "react";
 import type { Schemas } from "../../api/client";
 import { Button } from "../../ui/Button";
 import { Notice } from "../../ui/Page";
-import { words } from "../../ui/values";
-import { counted } from "./shared";
+import { counted, words } from "../../ui/values";
 
 type Report = NonNullable<Schemas["BacktestView"]["report"]>;
 type Difference = Report["customers"][number]["differences"][number];

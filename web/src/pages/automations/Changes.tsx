@@ -15,7 +15,7 @@ interface Pair {
   to: number;
 }
 
-export const CHANGE_TONES: Record<Change["kind"], Tone> = {
+const CHANGE_TONES: Record<Change["kind"], Tone> = {
   added: "good",
   removed: "bad",
   changed: "warn",

@@ -2,12 +2,13 @@ import { GitCompare } from "lucide-react";
 import { useGet, useList } from "../../api/hooks";
 import { Diagram, type Marks } from "../../diagram/Diagram";
 import type { Document } from "../../document";
+import { useQueryValues } from "../../ui/address";
 import { Button } from "../../ui/Button";
 import { Field } from "../../ui/Field";
 import { Card, Empty, Loaded } from "../../ui/Page";
 import { words } from "../../ui/values";
 import { Changes, changeMarks, useChanges } from "./Changes";
-import { type Summary, useQueryValues } from "./shared";
+import type { Summary } from "./shared";
 
 export function Compare({ summary: { automation, draft } }: { summary: Summary }) {
   const { name, version: active } = automation;

@@ -3,6 +3,7 @@ import { useState } from "react";
 import { Link, Redirect, useLocation } from "wouter";
 import { useAction, useGet, useList } from "../../api/hooks";
 import { useCan } from "../../shell/me";
+import { useQueryValues } from "../../ui/address";
 import { Button } from "../../ui/Button";
 import { FormDialog } from "../../ui/Dialog";
 import { Field } from "../../ui/Field";
@@ -13,7 +14,7 @@ import { OnSwitch } from "./OnSwitch";
 import { Outcomes } from "./Outcomes";
 import { RunNow } from "./RunNow";
 import { Starts } from "./Starts";
-import { checkNameIsFree, pageOf, runsOf, type Summary, useQueryValues } from "./shared";
+import { checkNameIsFree, pageOf, runsOf, type Summary } from "./shared";
 
 export function Dashboard() {
   const [values, change] = useQueryValues();

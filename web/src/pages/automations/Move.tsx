@@ -5,7 +5,7 @@ import { useAction } from "../../api/hooks";
 import { Button } from "../../ui/Button";
 import { Dialog } from "../../ui/Dialog";
 import { Loaded, Notice } from "../../ui/Page";
-import { counted } from "./shared";
+import { counted } from "../../ui/values";
 
 export const previewMove = (name: string) => api.get("/automations/{name}/move", { path: { name } });
 type Preview = Awaited<ReturnType<typeof previewMove>>;

@@ -7,8 +7,8 @@ import { Button, Switch } from "../../ui/Button";
 import { Dialog, FormDialog } from "../../ui/Dialog";
 import { Notice } from "../../ui/Page";
 import { toast } from "../../ui/Toasts";
-import { Badge, words } from "../../ui/values";
-import { counted, pageOf, type Summary } from "./shared";
+import { Badge, counted, words } from "../../ui/values";
+import { pageOf, type Summary } from "./shared";
 
 /** What is left to settle after asking to turn an automation on. */
 export type Turning = { refusal: string } | { backlog: number } | null;

@@ -10,10 +10,10 @@ import { useCan } from "../../shell/me";
 import { Dialog } from "../../ui/Dialog";
 import { Card, Loaded } from "../../ui/Page";
 import { Table } from "../../ui/Table";
-import { Facts, words } from "../../ui/values";
+import { counted, Facts, words } from "../../ui/values";
 import { Outcomes } from "./Outcomes";
 import { Starts } from "./Starts";
-import { counted, pageOf, runsOf, type Summary } from "./shared";
+import { pageOf, runsOf, type Summary } from "./shared";
 import { Triggers } from "./Triggers";
 
 function markOf({ waiting, passed, failed }: Schemas["StepCount"], more: string): Mark {

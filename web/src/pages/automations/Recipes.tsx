@@ -3,6 +3,7 @@ import { useLocation } from "wouter";
 import { api, type Schemas } from "../../api/client";
 import { useAction, useGet } from "../../api/hooks";
 import { useCan, useMe } from "../../shell/me";
+import { useQueryValues } from "../../ui/address";
 import { Button } from "../../ui/Button";
 import { Dialog } from "../../ui/Dialog";
 import { Field } from "../../ui/Field";
@@ -10,7 +11,7 @@ import { Loaded, Notice, Page } from "../../ui/Page";
 import { words } from "../../ui/values";
 import { NewAutomation } from "./Dashboard";
 import { type Turning, TurningDialog, turnOn } from "./OnSwitch";
-import { checkNameIsFree, pageOf, useQueryValues } from "./shared";
+import { checkNameIsFree, pageOf } from "./shared";
 
 type Recipe = Schemas["Recipe"];
 

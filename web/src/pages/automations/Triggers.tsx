@@ -1,9 +1,8 @@
 import { Copy } from "lucide-react";
-import { useState } from "react";
 import { api } from "../../api/client";
-import { useAction, useGet } from "../../api/hooks";
+import { useGet } from "../../api/hooks";
+import { Ask } from "../../ui/Ask";
 import { Button } from "../../ui/Button";
-import { FormDialog } from "../../ui/Dialog";
 import { Field } from "../../ui/Field";
 import { Card, Notice } from "../../ui/Page";
 import { toast } from "../../ui/Toasts";
@@ -12,17 +11,22 @@ import { Facts, Time, words } from "../../ui/values";
 /** The addresses that start it, and how its polls are doing. Other triggers have nothing to show. */
 export function Triggers({ name }: { name: string }) {
   const triggers = useGet("/automations/{name}/triggers", { path: { name } }).data?.data ?? [];
-  const [isAsking, setAsking] = useState(false);
-  const replace = useAction(() => api.post("/automations/{name}/triggers/replace-urls", { path: { name } }), {
-    done: "The URLs are replaced.",
-    after: () => setAsking(false),
-    quiet: true,
-  });
+  const replace = (
+    <Ask
+      label="Replace"
+      title="Replace the trigger URLs?"
+      danger
+      done="The URLs are replaced."
+      act={() => api.post("/automations/{name}/triggers/replace-urls", { path: { name } })}
+    >
+      <p>The present ones stop working at once. Whatever uses them must be given the new ones.</p>
+    </Ask>
+  );
   const addresses = triggers.flatMap(({ key, kind, url }) => (url ? [{ key, kind, url }] : []));
   return (
     <>
       {addresses.length > 0 && (
-        <Card title="Trigger URLs" actions={<Button onClick={() => setAsking(true)}>Replace</Button>}>
+        <Card title="Trigger URLs" actions={replace}>
           {addresses.map(({ key, kind, url }) => (
             <div key={key} className="trigger-url">
               <Field label={`${words(key)} (${words(kind).toLowerCase()})`}>
@@ -53,18 +57,6 @@ export function Triggers({ name }: { name: string }) {
               {poll.error && <Notice tone="warn">{poll.error}</Notice>}
             </Card>
           ),
-      )}
-      {isAsking && (
-        <FormDialog
-          title="Replace the trigger URLs?"
-          submit="Replace"
-          danger
-          action={replace}
-          onSubmit={() => replace.mutate()}
-          onClose={() => setAsking(false)}
-        >
-          <p>The present ones stop working at once. Whatever uses them must be given the new ones.</p>
-        </FormDialog>
       )}
     </>
   );

@@ -2,11 +2,12 @@ import { useState } from "react";
 import { Link } from "wouter";
 import { useList } from "../../api/hooks";
 import { useCan } from "../../shell/me";
+import { useQueryValues } from "../../ui/address";
 import { Button } from "../../ui/Button";
 import { PagedTable } from "../../ui/Table";
 import { Badge, Status, Time } from "../../ui/values";
 import { MoveDialog } from "./Move";
-import { type Automation, pageOf, useQueryValues } from "./shared";
+import { type Automation, pageOf } from "./shared";
 
 export function Versions({ automation: { name, version: active, status } }: { automation: Automation }) {
   const list = useList("/automations/{name}/versions", { path: { name } });

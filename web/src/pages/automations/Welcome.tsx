@@ -2,12 +2,13 @@ import { useState } from "react";
 import { api } from "../../api/client";
 import { useAction } from "../../api/hooks";
 import { useCan, useMe } from "../../shell/me";
+import { useQueryValues } from "../../ui/address";
 import { Button } from "../../ui/Button";
 import { Field } from "../../ui/Field";
+import { ZoneSelect } from "../../ui/inputs";
 import { Card, Notice, Page } from "../../ui/Page";
 import { NewAutomation } from "./Dashboard";
 import { Recipes } from "./Recipes";
-import { useQueryValues } from "./shared";
 
 export function Welcome() {
   const [values, change] = useQueryValues();
@@ -39,11 +40,10 @@ function Place({ onDone }: { onDone: () => void }) {
   const isChosen = workspace && (workspace.timezone !== "UTC" || workspace.phone_country);
   const zone = isChosen ? workspace.timezone : Intl.DateTimeFormat().resolvedOptions().timeZone;
   const country = isChosen ? workspace.phone_country : new Intl.Locale(navigator.language.split("@")[0] ?? "en").region;
-  const [zones] = useState(() => [...new Set([zone, "UTC", ...Intl.supportedValuesOf("timeZone")])].sort());
   const [countries] = useState(listCountries);
   const save = useAction(
     (form: FormData) =>
-      api.patch("/workspace", { body: { timezone: form.get("zone"), phone_country: form.get("country") || null } }),
+      api.patch("/workspace", { body: { timezone: form.get("timezone"), phone_country: form.get("country") || null } }),
     { after: onDone, quiet: true },
   );
   return (
@@ -55,15 +55,7 @@ function Place({ onDone }: { onDone: () => void }) {
           save.mutate(new FormData(event.currentTarget));
         }}
       >
-        <Field label="Time zone" hint="Due dates and sending hours go by it, unless a customer has their own.">
-          <select name="zone" defaultValue={zone}>
-            {zones.map((each) => (
-              <option key={each} value={each}>
-                {each.replaceAll("_", " ")}
-              </option>
-            ))}
-          </select>
-        </Field>
+        <ZoneSelect was={zone} hint="Due dates and sending hours go by it, unless a customer has their own." />
         <Field label="Phone country" hint="For phone numbers that are written without a country code.">
           <select name="country" defaultValue={country ?? ""}>
             <option value="">None</option>

@@ -2,8 +2,8 @@ import { History } from "lucide-react";
 import { Link } from "wouter";
 import { useGet, useList } from "../../api/hooks";
 import { Prose } from "../../forms/Prose";
+import { useParam } from "../../ui/address";
 import { Button } from "../../ui/Button";
-import { useParam } from "../../ui/inputs";
 import { Card, Empty, Loaded } from "../../ui/Page";
 import { words } from "../../ui/values";
 

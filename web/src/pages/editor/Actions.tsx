@@ -5,6 +5,7 @@ import { ApiError, api } from "../../api/client";
 import { useAction } from "../../api/hooks";
 import { Button } from "../../ui/Button";
 import { toast } from "../../ui/Toasts";
+import { pageOf } from "../automations/shared";
 import { Conflict } from "./Conflict";
 import { readStored, type Stored } from "./stored";
 import { TestDialog } from "./TestDialog";
@@ -53,7 +54,7 @@ export function Actions({ draft, obstacle, isFrozen, onRefused }: Props) {
     if (!version) return;
     if (purpose === "save" || version !== stored.version) toast(`Saved as version ${version}.`);
     if (purpose === "test") setTested(version);
-    if (purpose === "activate") navigate(`/automations/${encodeURIComponent(name)}?activate=${version}`);
+    if (purpose === "activate") navigate(pageOf(name, `?activate=${version}`));
   });
   const start = (purpose: Purpose) => () => act.isPending || act.mutate({ purpose });
   const undo = () => isFrozen || draft.undo();

@@ -10,6 +10,7 @@ import { Button } from "../../ui/Button";
 import { Empty, Loading, Notice, Page } from "../../ui/Page";
 import { toast } from "../../ui/Toasts";
 import { Badge } from "../../ui/values";
+import { pageOf } from "../automations/shared";
 import { Actions } from "./Actions";
 import { DraftComments } from "./DraftComments";
 import { type Editing, EditingContext, type StepKinds } from "./editing";
@@ -96,9 +97,7 @@ export function Editor({ catalog, opened }: { catalog: Catalog; opened: Stored }
       <Page
         wide
         title={name}
-        parent={
-          stored.version ? ["Overview", `/automations/${encodeURIComponent(name)}`] : ["Automations", "/automations"]
-        }
+        parent={stored.version ? ["Overview", pageOf(name)] : ["Automations", "/automations"]}
         about={
           <span className="row" aria-live="polite">
             {draft.isChanged ? "Unsaved changes" : saved}

@@ -39,7 +39,7 @@ function stepChoices(kinds: CatalogStep[]): Choice[] {
     }));
 }
 
-export function eventChoices({ events }: Catalog): Choice[] {
+function eventChoices({ events }: Catalog): Choice[] {
   const groupOf = (name: string) => (name.includes(".") ? words(name.split(".")[0] ?? "") : "Billing and sales");
   return events
     .toSorted((a, b) => Number(a.name.includes(".")) - Number(b.name.includes(".")))

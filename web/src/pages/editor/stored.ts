@@ -1,4 +1,4 @@
-import { ApiError, api } from "../../api/client";
+import { api, unlessMissing } from "../../api/client";
 import type { Document } from "../../document";
 
 export interface Stored {
@@ -12,9 +12,7 @@ export interface Stored {
 
 /** The latest draft, or else what is active. A name that does not exist starts an empty document. */
 export async function readStored(name: string, location?: string): Promise<Stored> {
-  const automation = await api.get("/automations/{name}", { path: { name } }).catch((error) => {
-    if (!(error instanceof ApiError && error.status === 404)) throw error;
-  });
+  const automation = await api.get("/automations/{name}", { path: { name } }).catch(unlessMissing);
   const [latest] = automation
     ? (await api.get("/automations/{name}/versions", { path: { name }, query: { limit: 1 } })).data
     : [];

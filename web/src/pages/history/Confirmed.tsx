@@ -1,53 +1,14 @@
-import { type ComponentProps, type ReactNode, useState } from "react";
+import type { ComponentProps } from "react";
 import { useAction } from "../../api/hooks";
 import { useCan } from "../../shell/me";
+import { Ask } from "../../ui/Ask";
 import { Button } from "../../ui/Button";
-import { FormDialog } from "../../ui/Dialog";
 
-interface Props<Result> extends Pick<ComponentProps<typeof Button>, "kind" | "icon"> {
-  label: string;
-  /** The dialog's question. */
-  title: string;
-  danger?: boolean;
-  act: (values: FormData) => Promise<Result>;
-  done: string | ((result: Result) => string);
-  after?: (result: Result) => void;
-  children: ReactNode;
-}
+type Props<Result> = Omit<ComponentProps<typeof Ask<Result>>, "act"> & { act: (values: FormData) => Promise<Result> };
 
 /** A button that steps in on automations, and asks first. */
-export function Confirmed<Result>({ label, kind, icon, title, danger, act, done, after, children }: Props<Result>) {
-  const [isOpen, setOpen] = useState(false);
-  const action = useAction(act, {
-    done,
-    quiet: true,
-    after(result) {
-      setOpen(false);
-      after?.(result);
-    },
-  });
-  const open = () => {
-    action.reset();
-    setOpen(true);
-  };
-  if (!useCan("manage_automations")) return null;
-  return (
-    <>
-      <Button kind={kind} icon={icon} onClick={open}>
-        {label}
-      </Button>
-      {isOpen && (
-        <FormDialog
-          {...{ title, danger, action }}
-          submit={label}
-          onSubmit={action.mutate}
-          onClose={() => setOpen(false)}
-        >
-          {children}
-        </FormDialog>
-      )}
-    </>
-  );
+export function Confirmed<Result>({ act, ...props }: Props<Result>) {
+  return useCan("manage_automations") && <Ask {...props} act={(_, form) => act(form)} />;
 }
 
 /** The same, for what neither sends nor destroys. */

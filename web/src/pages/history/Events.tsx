@@ -10,6 +10,7 @@ import { Dialog } from "../../ui/Dialog";
 import { Empty, Page } from "../../ui/Page";
 import { PagedTable } from "../../ui/Table";
 import { Facts, Time } from "../../ui/values";
+import { pageOf } from "../automations/shared";
 import { Confirmed } from "./Confirmed";
 import { Customer } from "./Customer";
 import { Data } from "./Data";
@@ -77,9 +78,7 @@ function Decisions({ event, canReplay }: { event: StoredEvent; canReplay?: boole
       {event.decisions.map(({ automation, run_id, note }) => (
         <li key={automation} className={canReplay ? "row spread" : undefined}>
           <p>
-            <Link href={run_id ? `/runs/${run_id}` : `/automations/${encodeURIComponent(automation)}`}>
-              {automation}
-            </Link>{" "}
+            <Link href={run_id ? `/runs/${run_id}` : pageOf(automation)}>{automation}</Link>{" "}
             <span className="quiet">
               · <Sentence text={note} />
             </span>

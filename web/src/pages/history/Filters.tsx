@@ -1,22 +1,15 @@
 import { X } from "lucide-react";
 import { useId, useState } from "react";
-import { useSearchParams } from "wouter";
 import { useGet } from "../../api/hooks";
+import { useQueryValues } from "../../ui/address";
 import { Button } from "../../ui/Button";
 import { Customer } from "./Customer";
 
 /** The filters of these names, which live in the address. */
 export function useFilters<Name extends string>(...names: Name[]) {
-  const [params, setParams] = useSearchParams();
+  const [params, change] = useQueryValues();
   const given = names.flatMap((name) => (params.get(name) ? [[name, params.get(name)]] : []));
-  const set = (changes: Partial<Record<Name, string>>) => {
-    const next = new URLSearchParams(params);
-    for (const [name, value] of Object.entries<string | undefined>(changes)) {
-      if (value) next.set(name, value);
-      else next.delete(name);
-    }
-    setParams(next, { replace: true });
-  };
+  const set = (changes: Partial<Record<Name, string>>) => change(changes);
   return [Object.fromEntries(given) as Partial<Record<Name, string>>, set, given.length > 0] as const;
 }
 

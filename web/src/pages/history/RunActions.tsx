@@ -1,7 +1,7 @@
 import { AlarmClock, Check, type LucideIcon, OctagonX, RotateCw, TimerOff, X } from "lucide-react";
 import { api, type Schemas } from "../../api/client";
+import { counted } from "../../ui/values";
 import { Confirmed } from "./Confirmed";
-import { counted } from "./Sentence";
 
 type Verb = Exclude<Schemas["Bulk"]["action"], "cancel">;
 

@@ -6,6 +6,7 @@ import { Diagram } from "../../diagram/Diagram";
 import { type Document, findStep, stepTitle, typeTitle } from "../../document";
 import { Card, Loaded } from "../../ui/Page";
 import { Badge, Facts, Time, words } from "../../ui/values";
+import { pageOf } from "../automations/shared";
 import { Customer } from "./Customer";
 import { Data } from "./Data";
 import { Choice } from "./Filters";
@@ -75,7 +76,7 @@ function Summary({ run }: { run: Run }) {
       <Facts
         of={{
           Automation: (
-            <Link href={`/automations/${encodeURIComponent(run.automation)}`}>
+            <Link href={pageOf(run.automation)}>
               {run.automation}, version {run.version}
             </Link>
           ),

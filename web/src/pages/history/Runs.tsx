@@ -6,11 +6,11 @@ import { useList } from "../../api/hooks";
 import { useCan } from "../../shell/me";
 import { Empty, Page } from "../../ui/Page";
 import { PagedTable } from "../../ui/Table";
-import { Badge, Status, Time, words } from "../../ui/values";
+import { Badge, counted, Status, Time, words } from "../../ui/values";
 import { Customer } from "./Customer";
 import { AutomationFilter, Choice, CustomerFilter, useFilters } from "./Filters";
 import { BulkAction } from "./RunActions";
-import { counted, Sentence } from "./Sentence";
+import { Sentence } from "./Sentence";
 
 type Run = Schemas["RunView"];
 

@@ -1,7 +1,5 @@
 import { Prose } from "../../forms/Prose";
 
-export const counted = (count: number, noun: string) => `${count.toLocaleString()} ${noun}${count === 1 ? "" : "s"}`;
-
 // The server's reasons can end with a command to type. Here there is a button for that.
 const COMMAND = /\. [^.]*: ensue [\w -]+$/;
 

@@ -39,7 +39,7 @@ const ACTORS: [RegExp, string][] = [
 
 const actorName = (actor: string) => ACTORS.find(([form]) => form.test(actor))?.[1] ?? words(actor.replace(":", " "));
 
-export function Revisions({ kind, id }: { kind: string; id: string }) {
+function Revisions({ kind, id }: { kind: string; id: string }) {
   const list = useList("/records/{kind}/{record_id}/revisions", { path: { kind, record_id: id } });
 
   function changed({ version, data }: Schemas["RevisionView"]) {

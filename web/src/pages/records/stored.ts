@@ -1,5 +1,5 @@
 import { useLocation } from "wouter";
-import { ApiError, api } from "../../api/client";
+import { api, unlessMissing } from "../../api/client";
 import { toJson } from "../../api/json";
 import { isValues, type Values, valuesOf } from "../../forms/values";
 import { words } from "../../ui/values";
@@ -43,11 +43,6 @@ export function changes(was: Values, now: Values): Values {
 
 /** Saving under a name that is in use would silently change that record. */
 export async function refuseTaken(kind: string, id: string) {
-  try {
-    await api.get("/records/{kind}/{record_id}", { path: { kind, record_id: id } });
-  } catch (error) {
-    if (error instanceof ApiError && error.status === 404) return;
-    throw error;
-  }
-  throw new Error(`The ${words(kind).toLowerCase()} “${id}” exists already.`);
+  const taken = await api.get("/records/{kind}/{record_id}", { path: { kind, record_id: id } }).catch(unlessMissing);
+  if (taken) throw new Error(`The ${words(kind).toLowerCase()} “${id}” exists already.`);
 }

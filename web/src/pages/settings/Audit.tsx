@@ -1,6 +1,7 @@
 import { ScrollText } from "lucide-react";
 import { useList } from "../../api/hooks";
-import { Input, useParam } from "../../ui/inputs";
+import { useParam } from "../../ui/address";
+import { Input } from "../../ui/inputs";
 import { Empty } from "../../ui/Page";
 import { PagedTable } from "../../ui/Table";
 import { Time, words } from "../../ui/values";

@@ -14,7 +14,7 @@ type Brake = Schemas["BrakeView"];
 
 const PERIODS = ["1 minute", "1 hour", "1 day", "7 days", "30 days"];
 
-export const periodOf = (per: string) => per.replace(/^1 /, "");
+const periodOf = (per: string) => per.replace(/^1 /, "");
 
 function save(form: FormData, brake?: Brake) {
   const kind = (brake?.kind ?? form.get("kind")) as Kind;

@@ -4,6 +4,7 @@ import { api } from "../../api/client";
 import { Button } from "../../ui/Button";
 import { Card, Empty, Loaded, Notice } from "../../ui/Page";
 import { Badge, Time } from "../../ui/values";
+import { pageOf } from "../automations/shared";
 import { AtOnce, Confirmed } from "../history/Confirmed";
 import { Customer } from "../history/Customer";
 import { AutomationFilter, Choice, CustomerFilter, useFilters } from "../history/Filters";
@@ -77,7 +78,7 @@ export function Schedule() {
                   {schedules.map(({ automation, at, steps }) => (
                     <Line
                       key={`${automation} ${at}`}
-                      title={<Link href={`/automations/${encodeURIComponent(automation)}`}>{automation}</Link>}
+                      title={<Link href={pageOf(automation)}>{automation}</Link>}
                       about={[
                         <Time key="at" at={at} />,
                         `May lead to ${[...new Set(Object.values(steps))].join(" and ").replace("call", "other runs")}`,
