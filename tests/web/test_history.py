@@ -84,6 +84,16 @@ def test_an_event_is_sent_with_its_digits_and_its_items_are_paged(page, server):
     expect(page.get_by_role("region", name="Request")).to_contain_text(LONG)
 
 
+def test_the_layout_of_a_customers_page_does_not_spread_to_links_to_it(page, server):
+    page.goto(f"{server.url}/app/runs")
+    link = page.get_by_role("table").get_by_role("link", name="Omar Oak").first
+    display = link.evaluate("link => getComputedStyle(link).display")
+    link.click()
+    expect(page.get_by_role("heading", name="Details")).to_be_visible()
+    page.go_back()
+    expect(link).to_have_css("display", display)
+
+
 def test_a_known_event_has_a_form(page, server):
     page.goto(f"{server.url}/app/events?name=review.submitted")
     button(page, "Send event").click()

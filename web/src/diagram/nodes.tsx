@@ -78,7 +78,7 @@ function StepCard({ data: { step, mark = {}, isSelected, drag } }: NodeProps<Ste
       {editing && step.type === "parallel" && (
         <button
           type="button"
-          className="diagram-add branch"
+          className="diagram-add at-edge"
           aria-label="Add a branch"
           title="Add a branch"
           onClick={() => editing.addBranch(step)}

@@ -35,7 +35,7 @@ export function Customer({ kind, name }: { kind: Subject["kind"]; name: string }
     >
       <Loaded query={found}>
         {(record) => (
-          <div className="customer">
+          <div className="customer-page">
             <div className="stack">
               <Ahead kind={kind} id={id} />
               <Timeline id={id} />
