@@ -6,7 +6,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
-from tests.test_docs import DOCUMENTS
 
 from ensue.assembly.features import CATALOG
 from ensue.catalog.declarations import Catalog
@@ -15,6 +14,7 @@ from ensue.definition.problems import InvalidDocument
 from ensue.definition.schema import json_schema
 from ensue.definition.source import Source
 from tests.definition.support import document, link, note, step
+from tests.docs.test_documents import DOCUMENTS
 from tests.support.seeded import seeded
 
 VALIDATOR = Draft202012Validator(json_schema(CATALOG))

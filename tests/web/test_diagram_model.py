@@ -6,13 +6,14 @@ import sys
 from pathlib import Path
 
 import pytest
-from tests.test_docs import DOCUMENTS, ROOT
 
 from ensue.assembly.features import CATALOG
 from ensue.definition import plan
 from ensue.definition.compiler import compile_document
 from ensue.definition.controls import CONTROLS
 from ensue.definition.source import Source, read_source
+from tests.docs.pages import ROOT
+from tests.docs.test_documents import DOCUMENTS
 
 RECIPES = [path for path in ROOT.glob("src/ensue/recipes/*.yaml") if ".scenario" not in path.name]
 ALL = DOCUMENTS | {path.stem: read_source(path.read_text("utf-8")).value for path in sorted(RECIPES)}
