@@ -1,14 +1,15 @@
 """Each door that starts runs or sends, and each feature, on a small and a large input, on one `ensue serve`.
 
 A rate is items a second, from the first request until the last run has ended. The plain rate is that of the first row:
-the dunning workload with its delay set to zero, one event a request. CPU time is the server's and any command's,
-without PostgreSQL's. Growth is an item's CPU time on the large input over that on the small one.
+the dunning workload with its delay set to zero, one event a request. CPU time is the server's, PostgreSQL's and any
+command's. Growth is an item's CPU time on the large input over that on the small one.
 """
 
 import argparse
 import resource
 import time
 from collections.abc import AsyncIterator
+from contextlib import suppress
 from typing import NamedTuple
 
 import psutil
@@ -26,16 +27,21 @@ class Timing(NamedTuple):
     cpu_ms: float
 
 
-def cpu_seconds(pid: int) -> float:
-    return float(sum(psutil.Process(pid).cpu_times()[:2]) + sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]))
+def cpu_seconds(stage: Stage) -> float:
+    seconds = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    for server in stage.servers:
+        for process in (server, *server.children()):
+            with suppress(psutil.NoSuchProcess):
+                seconds += sum(process.cpu_times()[:4])  # with its children that have ended
+    return float(seconds)
 
 
 async def timed(stage: Stage, row: Row, size: int) -> Timing:
     job, ended = await row.prepare(stage, size), await stage.runs_ended()
-    began, cpu = time.perf_counter(), cpu_seconds(stage.pid)
+    began, cpu = time.perf_counter(), cpu_seconds(stage)
     await job.work()
     await stage.wait_for_runs(ended + job.runs)
-    seconds, cpu = time.perf_counter() - began, cpu_seconds(stage.pid) - cpu
+    seconds, cpu = time.perf_counter() - began, cpu_seconds(stage) - cpu
     job.check()
     return Timing(job.items / seconds, cpu * 1000 / job.items)
 

@@ -18,6 +18,8 @@ import aiohttp
 import dkim
 import harness
 import on_ensue
+import psutil
+import psycopg
 from prometheus_client.parser import text_string_to_metric_families
 
 import ensue
@@ -35,7 +37,7 @@ DOMAIN = "example.com"
 @dataclass
 class Stage:
     url: str
-    pid: int
+    servers: list[psutil.Process]
     client: ensue.Client
     http: aiohttp.ClientSession
     receiver: str
@@ -110,6 +112,11 @@ def verify_domain(client: ensue.Client) -> str:
     return str(domain["records"][0]["value"])
 
 
+def postmaster(database: str) -> psutil.Process:
+    with psycopg.connect(database) as connection:
+        return psutil.Process(connection.info.backend_pid).parent()
+
+
 @asynccontextmanager
 async def staged(database: str | None) -> AsyncIterator[Stage]:
     async with AsyncExitStack() as stack:
@@ -120,4 +127,5 @@ async def staged(database: str | None) -> AsyncIterator[Stage]:
         headers = {"authorization": f"Bearer {on_ensue.KEY}"}
         http = await stack.enter_async_context(aiohttp.ClientSession(url, headers=headers))
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        yield Stage(url, pid, client, http, receiver, mail, verify_domain(client), folder)
+        servers = [psutil.Process(pid), *([postmaster(database)] if database else [])]
+        yield Stage(url, servers, client, http, receiver, mail, verify_domain(client), folder)
