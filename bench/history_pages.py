@@ -75,7 +75,7 @@ PAGES = (
 BY_LOCATION = tuple(f"/api/v1/{path}" for path in ("runs", "events", "decisions", "messages", "contacts", "dashboard"))
 COMMANDS = (
     *(("runs", "--automation", "rare"), ("why", "rare"), ("upcoming",), ("inbox",), ("alerts",)),
-    *(("audit", "--target", "rare"), ("records", "list", "invoice"), ("lookups", "list")),
+    *(("audit", "--target", "rare"), ("records", "list", "invoice"), ("lookups", "list", "--contact", "rare")),
 )
 TOOLS = (("read_runs", {}), ("read_runs", {"automation": "rare"}), ("explain", {"customer": "rare"}))
 
