@@ -20,7 +20,7 @@ from tests.support.demo import DemoServer
 from tests.support.steps import delay, trigger
 
 # By how they begin. These install, start another program, or would call a vendor from the command's own process.
-NOT_RUN = ("make ", "source ", "claude ", "python ", "pip ", "cat ", "export ", "ensue import resend")
+NOT_RUN = ("make ", "source ", "claude ", "python", "pip ", "cat ", "export ", "ensue serve", "ensue import resend")
 # These name what only the reader has, or need the outside. Each must get as far as this refusal.
 REFUSED = {
     "ensue keys revoke ID": "no key 'ID'",

@@ -59,7 +59,7 @@ def held(kind: Kind = None, limit: Annotated[int, typer.Option(min=1)] = 100, as
     with connected() as client:
         entries = list(islice(client.each("/brakes/held", kind=kind, limit=min(limit, 1000)), limit))
     if as_json:
-        print_json(entries)
+        print_json({"data": entries})
     else:
         print_entries(entries, "The brakes hold nothing.")
 
@@ -87,7 +87,7 @@ def _add_verdict(action: str, summary: str, done: str) -> None:
 
 def _show(found: list[dict[str, Any]], as_json: bool) -> None:
     if as_json:
-        print_json(found)
+        print_json({"data": found})
         return
     rows = (
         (b["kind"], b["automation"] or "(all)", f"{b['limit']:,} per {b['per']}", b["used"], b["held"]) for b in found

@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import wraps
+from http import HTTPStatus
 from typing import Any, TypeVar, get_type_hints
 
 from fastapi import APIRouter, Depends, Request, Response
@@ -51,6 +52,12 @@ def guard(permission: Permission, *, by_location: bool = False) -> dict[str, Any
 
 def json_response(value: Any, status: int = 200, media_type: str = "application/json") -> Response:
     return Response(dumps(value), status, media_type=media_type)
+
+
+def refusal(status: int, detail: str, **more: Any) -> Response:
+    """An RFC 9457 problem, for a route that answers with one rather than raising."""
+    problem = {"type": "about:blank", "title": HTTPStatus(status).phrase, "status": status, "detail": detail, **more}
+    return json_response(problem, status, "application/problem+json")
 
 
 def _audited(caller: Caller, operation: str) -> AbstractContextManager[None]:

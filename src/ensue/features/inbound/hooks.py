@@ -1,8 +1,6 @@
 """The endpoints of webhooks and web services."""
 
 import logging
-from http import HTTPStatus
-from typing import Any
 
 from fastapi import Request, Response
 
@@ -16,7 +14,7 @@ from ensue.features.inbound.checks import milliseconds
 from ensue.features.inbound.deliveries import delivery, id_at
 from ensue.machine.state import LIVE
 from ensue.routing.caller import RunningEngine, Unauthenticated, read_body
-from ensue.routing.router import json_response
+from ensue.routing.router import json_response, refusal
 from ensue.store.tables import StoredEvent
 
 log = logging.getLogger(__name__)
@@ -45,7 +43,7 @@ async def receive_webhook(request: Request, engine: RunningEngine, token: str) -
         except (Unauthenticated, _NoSecret):  # the secret may be newer than what is remembered
             event = await _read_event(request, engine, await directory.find("webhook", token), "webhook", body)
     except _NoSecret as error:
-        return _problem(503, str(error))
+        return refusal(503, str(error))
     [is_new] = await engine.receive([event])
     return json_response({"id": event.id, "duplicate": not is_new}, 202)
 
@@ -63,11 +61,11 @@ async def call_web_service(request: Request, engine: RunningEngine, token: str) 
     try:
         event = await _read_event(request, engine, address, "web_service", body)
     except _NoSecret as error:
-        return _problem(503, str(error))
+        return refusal(503, str(error))
     if address.automation.is_on:
         await engine.receive([event])
     elif not await _was_received(engine, event):  # nothing is stored, so its key is good for a later try
-        return _problem(*_OFF)
+        return refusal(*_OFF)
     timeout_s = milliseconds(address.trigger.settings["timeout"]) / 1000
     return _answer(await await_result(engine, event.workspace_id, event.id, timeout_s))
 
@@ -122,16 +120,11 @@ async def _was_received(engine: Engine, event: NewEvent) -> bool:
 def _answer(result: Result) -> Response:
     """The caller is anonymous, so conditions, steps and errors are not named."""
     if result.run_id is None:
-        return _problem(*_NOT_STARTED.get(result.outcome, _DECLINED))
+        return refusal(*_NOT_STARTED.get(result.outcome, _DECLINED))
     if result.status is None:
-        return _problem(*_NOT_STARTED[None])
+        return refusal(*_NOT_STARTED[None])
     if result.status == "success":
         return json_response(result.output or {})
     if result.status in LIVE:
         return json_response({"run_id": result.run_id, "status": "running"}, 202)
-    return _problem(502, "The run did not succeed.", run_id=result.run_id)
-
-
-def _problem(status: int, detail: str, **more: Any) -> Response:
-    problem = {"type": "about:blank", "title": HTTPStatus(status).phrase, "status": status, "detail": detail, **more}
-    return json_response(problem, status, "application/problem+json")
+    return refusal(502, "The run did not succeed.", run_id=result.run_id)

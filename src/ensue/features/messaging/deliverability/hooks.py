@@ -10,8 +10,7 @@ from msgspec import Struct
 from ensue.catalog.outcomes import Fault
 from ensue.core import connections, links
 from ensue.core.access import Actor
-from ensue.core.errors import Invalid, NotFound
-from ensue.core.tables import Connection
+from ensue.core.errors import Invalid
 from ensue.engine.engine import Engine
 from ensue.engine.services import Services
 from ensue.features.messaging.deliverability import reports, resend_reports, ses_reports
@@ -20,7 +19,7 @@ from ensue.features.messaging.deliverability.reports import Receipt, Report
 from ensue.features.messaging.deliverability.sns import Envelope, Sns
 from ensue.language.jsoncodec import loads
 from ensue.routing.caller import MEGABYTE, RunningEngine, read_body
-from ensue.routing.router import json_response
+from ensue.routing.router import json_response, refusal
 from ensue.store.transaction import Transaction
 
 log = logging.getLogger(__name__)
@@ -42,7 +41,7 @@ def urls(tx: Transaction, actor: Actor, services: Services) -> ReportUrls:
     found = []
     for row in connections.every(tx, actor.workspace_id):
         if row.kind in PATHS:
-            token = links.sign(services.keyring, row.kind, row.workspace_id, row.name, row.created_at)
+            token = connections.token(services.keyring, row)
             found.append(ReportUrl(row.name, row.kind, links.url(services.settings, PATHS[row.kind] + token)))
     return ReportUrls(found)
 
@@ -77,11 +76,8 @@ async def receive_resend_report(request: Request, engine: RunningEngine, token: 
 
 async def _connection(engine: Engine, kind: str, token: str) -> tuple[Actor, dict[str, Any]]:
     keyring = engine.services.keyring
-    workspace_id, name, created_at = links.read(keyring, kind, token)
-    row = await engine.read(lambda tx: tx.get(Connection, workspace_id, name))
-    if row is None or (row.kind, row.created_at) != (kind, created_at):
-        raise NotFound("The connection that this URL belonged to has been removed.")
-    return Actor(workspace_id, f"connection:{name}"), connections.settings_of(keyring, row)
+    row = await engine.read(lambda tx: connections.by_token(tx, keyring, kind, token))
+    return connections.actor_of(row), connections.settings_of(keyring, row)
 
 
 async def _apply(engine: Engine, actor: Actor, delivery_id: str, found: list[Report]) -> Response:
@@ -101,5 +97,4 @@ def _sns(request: Request) -> Sns:
 def _not_now(actor: Actor, detail: str, cause: str) -> Response:
     """The fault is not the provider's, so it is asked to try again."""
     log.warning("a report cannot be checked", extra={"connection": actor.name.partition(":")[2], "cause": cause})
-    problem = {"type": "about:blank", "title": "Service Unavailable", "status": 503}
-    return json_response({**problem, "detail": f"{detail} Send it again later."}, 503, "application/problem+json")
+    return refusal(503, f"{detail} Send it again later.")

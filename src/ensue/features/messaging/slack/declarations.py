@@ -1,21 +1,8 @@
 """What Slack adds to the catalog."""
 
-import re
-
 from ensue.catalog.declarations import EVEN_IF_SETTLED, Action, ConnectionKind, Feature
-from ensue.catalog.fields import Field
-from ensue.features.data.urls import is_absolute
-
-
-def _check_token(token: str) -> None:
-    if not re.fullmatch(r"[!-~]+", token):
-        raise ValueError("a token is one word, such as xoxb-…")
-
-
-def _check_url(url: str) -> None:
-    if not is_absolute(url):
-        raise ValueError("a URL begins with https:// or http://")
-
+from ensue.catalog.fields import Field, like
+from ensue.features.data.urls import check_url
 
 SEND_SLACK_MESSAGE = Action(
     "send_slack_message",
@@ -38,8 +25,13 @@ SLACK = ConnectionKind(
     "slack",
     "A Slack app in one workspace.",
     (
-        Field("token", description="A bot token with the scope chat:write.", required=True, check=_check_token),
-        Field("base_url", description="https://slack.com/api by default.", check=_check_url),
+        Field(
+            "token",
+            description="A bot token with the scope chat:write.",
+            required=True,
+            check=like(r"[!-~]+", "one word, such as xoxb-…"),
+        ),
+        Field("base_url", description="https://slack.com/api by default.", check=check_url),
     ),
     shown=("base_url",),
     check="ensue.features.messaging.slack.posting:check",
