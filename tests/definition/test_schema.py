@@ -104,4 +104,4 @@ def test_any_value_gives_problems_or_a_sound_plan_that_passes_the_schema(written
     assert plan.triggers or plan.entry in plan.steps
     for compiled in plan.steps.values():
         for way in ("next", "met", "not_met", "received", "timed_out"):
-            assert all(path.to in plan.steps for path in getattr(compiled, way, ()))
+            assert all(path.to in plan.steps for path in getattr(compiled, way, None) or ())
