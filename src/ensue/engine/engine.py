@@ -33,6 +33,7 @@ T = TypeVar("T")
 Entry = tuple[Work, asyncio.Future[Any] | None]
 
 _GROUP_LIMIT = 1000  # events and results in one transaction
+_PASSES_BETWEEN_GROUPS = 8  # of the event loop
 _LONGEST_SLEEP_S = 1.0  # other processes leave work, and the wall clock can jump
 _OUTAGE_PAUSE_S = 0.5
 _SILENCE_S = 20.0  # a database that takes longer than this counts as unavailable
@@ -198,6 +199,10 @@ class Engine:
             if self.outage:  # only a write shows that a full disk has room again
                 self._waiting.append((Task(lambda cycle: cycle.tx.numbers(1)), None))
             await self._turn(pick=not self._is_draining)
+            # Answer and call before the next group is taken. It would only wait for the interpreter's lock
+            # meanwhile, and what comes in by then saves a commit. On an idle loop this takes microseconds.
+            for _ in range(_PASSES_BETWEEN_GROUPS):
+                await asyncio.sleep(0)
             if self.outage:
                 await asyncio.sleep(_OUTAGE_PAUSE_S)
             elif not self._waiting and (seconds := _LONGEST_SLEEP_S if self._is_draining else self._seconds_to_next()):
