@@ -40,10 +40,10 @@ def apply_others(count: int, client: ensue.Client) -> None:
 async def fill_once(database: str | None, home: str, fill: Fill) -> float:
     """Gives the memory that filling added to the server, in MB."""
     async with on_ensue.serving(database, home) as (url, pid):
-        before = harness.resident_mb(pid)
+        before = harness.own_mb(pid)
         with ensue.Client(url, on_ensue.KEY, timeout=120) as client:
             fill(client)
-        return harness.resident_mb(pid) - before
+        return harness.own_mb(pid) - before
 
 
 def against_empty(new_database: NewDatabase, fill: Fill, opts: argparse.Namespace) -> Iterator[str]:

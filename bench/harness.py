@@ -90,8 +90,10 @@ def options() -> argparse.Namespace:
     return parser.parse_args()
 
 
-def resident_mb(pid: int) -> float:
-    return float(psutil.Process(pid).memory_info().rss / 2**20)
+def own_mb(pid: int) -> float:
+    """Resident memory without mapped files, whose pages the kernel may drop at any time."""
+    memory = psutil.Process(pid).memory_info()
+    return float(memory.rss - getattr(memory, "shared", 0)) / 2**20
 
 
 async def measure(name: str, send: Send, url: str, opts: argparse.Namespace, **also: float) -> None:

@@ -71,7 +71,7 @@ async def main() -> None:
     async with AsyncExitStack() as stack:
         url, began = await stack.enter_async_context(harness.receiver()), time.perf_counter()
         base, pid = await stack.enter_async_context(serving(opts.database, opts.home))
-        started = {"start_s": round(time.perf_counter() - began, 2), "start_mb": round(harness.resident_mb(pid))}
+        started = {"start_s": round(time.perf_counter() - began, 2), "start_mb": round(harness.own_mb(pid))}
         http = await stack.enter_async_context(aiohttp.ClientSession(base, headers=headers))
         dead = socket.create_server(("127.0.0.1", 0), backlog=1024)  # takes calls and answers none
         with ensue.Client(base, KEY) as client:
