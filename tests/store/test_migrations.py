@@ -7,7 +7,7 @@ from ensue.assembly.tables import metadata
 from ensue.settings import SettingsError
 from ensue.store.database import Database
 from ensue.store.schema import VERSION_TABLE
-from ensue.store.tables import Automation
+from ensue.store.tables import SKIPPED_AS_REPEAT, Automation
 
 
 @pytest.fixture
@@ -58,3 +58,16 @@ def test_sqlite_does_not_walk_a_workspaces_rows_where_it_has_an_index(database):
             if tx.connection.exec_driver_sql(query).one()[-1].count("=?") < len(columns):
                 walked.append(index.name)
     assert walked == []
+
+
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+@pytest.mark.parametrize(
+    ("name", "rows"),
+    [
+        ("alerts_standing", "alerts WHERE workspace_id = 1 AND ended_at IS NULL"),
+        ("runs_skipped", f"runs WHERE workspace_id = 1 AND automation_id = 'a' AND {SKIPPED_AS_REPEAT} ORDER BY id"),
+    ],
+)
+def test_sqlite_finds_rare_rows_by_their_own_index(database, name, rows):
+    with database.read() as tx:
+        assert name in tx.connection.exec_driver_sql(f"EXPLAIN QUERY PLAN SELECT * FROM {rows}").one()[-1]

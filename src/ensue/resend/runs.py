@@ -1,8 +1,9 @@
 """Runs, with Resend's statuses and the step keys that were sent."""
 
 from graphlib import TopologicalSorter
+from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import select, text
 
 from ensue.automations import runs
 from ensue.automations.runs import StepView
@@ -17,7 +18,7 @@ from ensue.resend import automations
 from ensue.resend.translation import Graph, Step, native_keys
 from ensue.resend.wire import Json, Window, ref, time
 from ensue.store.paging import AnyOf, each_of, first_rows
-from ensue.store.tables import RunRow
+from ensue.store.tables import SKIPPED_AS_REPEAT, RunRow
 from ensue.store.transaction import Transaction
 
 _NATIVE_STATUSES: dict[str, tuple[str, ...]] = {
@@ -55,11 +56,10 @@ def listed(tx: Transaction, actor: Actor, automation: str, window: Window, statu
 
 
 def _ranges(wanted: list[str]) -> AnyOf:
-    statuses, run = {native for name in wanted for native in _NATIVE_STATUSES[name]}, RunRow.table.c
+    statuses = {native for name in wanted for native in _NATIVE_STATUSES[name]}
     if "completed" in wanted or "success" not in statuses:
         return each_of(RunRow, "status", statuses)
-    # Few successes were skips, and the database finds those far faster than decoding every run would.
-    skips = (run.status == "success") & run.state.contains("skip_repeats")
+    skips: Any = text(SKIPPED_AS_REPEAT)  # in the index's own words, so that it is used
     return [*each_of(RunRow, "status", statuses - {"success"}), skips]
 
 

@@ -18,7 +18,8 @@ _VALUES = {"workspace_id": 1, "kind": 5, "status": 50, "outcome": 10, "automatio
 _VALUES |= {"operation": 50, "actor_id": 10, "actor_name": 10, "location_id": 10, "origin": 4}
 _VALUES |= {"table_name": 5, "scope": 4, "sync_id": 2, "side": 2, "segment_id": 10}
 _MANY = 200_000
-_SPARSE = {"sync_pending_problems": 1000}  # partial indexes that would otherwise tie with their table's key
+# Partial indexes that would otherwise tie with a whole one.
+_SPARSE = dict.fromkeys(("sync_pending_problems", "alerts_standing", "runs_skipped"), 1000)
 
 _INDEXES = 'SELECT name, "unique" FROM pragma_index_list(?)'
 _COLUMNS = "SELECT name FROM pragma_index_info(?) ORDER BY seqno"

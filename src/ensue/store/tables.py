@@ -6,6 +6,7 @@ from ensue.store.schema import Row, index, stored_as
 
 NOT_STARTED = "outcome <> 'started'"
 ASKING = "status = 'running' AND type IN ('wait_for_approval', 'wait_for_form')"
+SKIPPED_AS_REPEAT = "status = 'success' AND replace(state, 'skip_repeats', '') <> state"
 _AND_LIVE = "IS NOT NULL AND finished_at IS NULL"
 
 
@@ -124,6 +125,7 @@ class Decision(Row):
     index("runs_by_end", "workspace_id finished_at id", "finished_at IS NOT NULL"),
     index("runs_by_need", "workspace_id needs id", "needs IS NOT NULL"),
     *_by_subject("runs", "id"),
+    index("runs_skipped", "workspace_id automation_id status id", SKIPPED_AS_REPEAT),
     index("runs_live_by_contact", "workspace_id contact_id finished_at id", f"contact_id {_AND_LIVE}"),
     index("runs_live_by_account", "workspace_id account_id finished_at id", f"account_id {_AND_LIVE}"),
 )

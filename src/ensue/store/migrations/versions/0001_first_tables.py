@@ -817,6 +817,12 @@ def upgrade() -> None:
         ["workspace_id", "contact_id", "finished_at", "id"],
         "contact_id IS NOT NULL AND finished_at IS NULL",
     )
+    _index(
+        "runs_skipped",
+        "runs",
+        ["workspace_id", "automation_id", "status", "id"],
+        "status = 'success' AND replace(state, 'skip_repeats', '') <> state",
+    )
     op.create_table(
         "seen",
         sa.Column("workspace_id", sa.BigInteger(), nullable=False),
