@@ -65,7 +65,11 @@ def test_sqlite_does_not_walk_a_workspaces_rows_where_it_has_an_index(database):
     ("name", "rows"),
     [
         ("alerts_standing", "alerts WHERE workspace_id = 1 AND ended_at IS NULL"),
-        ("runs_skipped", f"runs WHERE workspace_id = 1 AND automation_id = 'a' AND {SKIPPED_AS_REPEAT} ORDER BY id"),
+        (
+            "runs_skipped",
+            "runs WHERE workspace_id = 1 AND automation_id = 'a' AND status = 'success'"
+            f" AND {SKIPPED_AS_REPEAT} ORDER BY id",
+        ),
     ],
 )
 def test_sqlite_finds_rare_rows_by_their_own_index(database, name, rows):

@@ -1,9 +1,8 @@
 """Runs, with Resend's statuses and the step keys that were sent."""
 
 from graphlib import TopologicalSorter
-from typing import Any
 
-from sqlalchemy import select, text
+from sqlalchemy import and_, select, text
 
 from ensue.automations import runs
 from ensue.automations.runs import StepView
@@ -59,7 +58,7 @@ def _ranges(wanted: list[str]) -> AnyOf:
     statuses = {native for name in wanted for native in _NATIVE_STATUSES[name]}
     if "completed" in wanted or "success" not in statuses:
         return each_of(RunRow, "status", statuses)
-    skips: Any = text(SKIPPED_AS_REPEAT)  # in the index's own words, so that it is used
+    skips = and_(RunRow.table.c.status == "success", text(SKIPPED_AS_REPEAT))  # the index's own words, so it is used
     return [*each_of(RunRow, "status", statuses - {"success"}), skips]
 
 

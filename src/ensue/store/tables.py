@@ -6,7 +6,7 @@ from ensue.store.schema import Row, index, stored_as
 
 NOT_STARTED = "outcome <> 'started'"
 ASKING = "status = 'running' AND type IN ('wait_for_approval', 'wait_for_form')"
-SKIPPED_AS_REPEAT = "status = 'success' AND replace(state, 'skip_repeats', '') <> state"
+SKIPPED_AS_REPEAT = "finished_at IS NOT NULL AND replace(state, 'skip_repeats', '') <> state"
 _AND_LIVE = "IS NOT NULL AND finished_at IS NULL"
 
 

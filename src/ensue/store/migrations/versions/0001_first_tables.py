@@ -821,7 +821,7 @@ def upgrade() -> None:
         "runs_skipped",
         "runs",
         ["workspace_id", "automation_id", "status", "id"],
-        "status = 'success' AND replace(state, 'skip_repeats', '') <> state",
+        "finished_at IS NOT NULL AND replace(state, 'skip_repeats', '') <> state",
     )
     op.create_table(
         "seen",
