@@ -19,6 +19,10 @@ def sign_in(page, server, role="owner", email=EMAIL):
     page.wait_for_url("**/app/**")
 
 
+def button(within, name):
+    return within.get_by_role("button", name=name, exact=True)
+
+
 def settle(page):
     page.locator("h1").wait_for()
     page.locator(".loading").first.wait_for(state="detached")

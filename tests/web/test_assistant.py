@@ -3,10 +3,9 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.app import DESKTOP, check, sign_in
-from tests.support.browser import browser_page
+from tests.support.app import button, check
 from tests.support.fake_anthropic import HOLD, OVERLOAD, FakeAnthropic, use
-from tests.support.server import Server, eventually
+from tests.support.server import eventually
 from tests.support.steps import step
 
 pytestmark = pytest.mark.slow
@@ -16,36 +15,12 @@ PAUSE = step("pause", "delay", {"duration": "1 day"})
 MARKUP = '<img src="/pixel.png"> ![a](/pixel.png) <b>Done</b>'
 
 
-@pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("assistant")) as running:
-        yield running
-
-
-@pytest.fixture(scope="module")
-def page(server):
-    with browser_page(**DESKTOP) as opened:
-        opened.on("dialog", lambda dialog: dialog.accept())
-        sign_in(opened, server)
-        yield opened
-
-
-@pytest.fixture
-def api(server):
-    with server.client() as client:
-        yield client.request
-
-
 @pytest.fixture
 def claude(api):
     with FakeAnthropic() as fake:
         api("PUT", "/connections/claude", fake.connection)
         yield fake
         api("DELETE", "/connections/claude")
-
-
-def button(within, name):
-    return within.get_by_role("button", name=name, exact=True)
 
 
 def say(page, words):

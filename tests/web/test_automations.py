@@ -2,16 +2,10 @@ import pytest
 import yaml
 from playwright.sync_api import expect
 
-from tests.support.app import DESKTOP, check, sign_in
+from tests.support.app import DESKTOP, button, check, sign_in
 from tests.support.browser import browser_page
-from tests.support.server import Server, eventually
+from tests.support.server import eventually
 from tests.support.steps import delay, mail, step, trigger
-
-
-@pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("home")) as running:
-        yield running
 
 
 @pytest.fixture(scope="module")
@@ -19,16 +13,6 @@ def page(server):
     with browser_page(**DESKTOP) as opened:
         sign_in(opened, server)
         yield opened
-
-
-@pytest.fixture
-def api(server):
-    with server.client() as client:
-        yield client.request
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name, exact=True)
 
 
 def press(control):

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from ensue.definition.source import read_source
-from tests.support.app import DESKTOP, check, sign_in
+from tests.support.app import DESKTOP, button, check, sign_in
 from tests.support.browser import browser_page
 from tests.support.server import Server
 
@@ -40,10 +40,6 @@ def page(opened):
     page, url = opened
     page.goto(url)
     return page
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name, exact=True)
 
 
 def card(page, key):

@@ -6,9 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from ensue.language.jsoncodec import dumps
-from tests.support.app import DESKTOP, check, sign_in
-from tests.support.browser import browser_page
-from tests.support.server import Server
+from tests.support.app import button, check
 
 pytestmark = pytest.mark.slow
 
@@ -24,30 +22,6 @@ steps:
     config: {{outputs: {{id: {LONG}, price: 120.50, zip: 02134, count: "7", nested: {{deep: [1.0]}}}}}}
 connections: [{{from: start, to: pause}}, {{from: pause, to: tell, condition: "total > 1"}}]
 """
-
-
-@pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("editor")) as running:
-        yield running
-
-
-@pytest.fixture(scope="module")
-def page(server):
-    with browser_page(**DESKTOP) as opened:
-        opened.on("dialog", lambda dialog: dialog.accept())
-        sign_in(opened, server)
-        yield opened
-
-
-@pytest.fixture
-def api(server):
-    with server.client() as client:
-        yield client.request
-
-
-def button(within, name):
-    return within.get_by_role("button", name=name, exact=True)
 
 
 def field(within, label):

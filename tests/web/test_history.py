@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.app import DESKTOP, check, sign_in
+from tests.support.app import DESKTOP, button, check, sign_in
 from tests.support.browser import browser_page
 from tests.support.demo import DemoServer
 
@@ -25,10 +25,6 @@ def page(server):
     with browser_page(**DESKTOP) as opened:
         opened.goto(server.link)
         yield opened
-
-
-def button(within, name):
-    return within.get_by_role("button", name=name, exact=True)
 
 
 def confirm(page, within, name, said):

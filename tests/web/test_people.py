@@ -12,15 +12,9 @@ from tests.features.deliverability.nameserver import Nameserver
 from tests.support.app import DESKTOP, EMAIL, PASSWORD, check, sign_in
 from tests.support.browser import browser_page
 from tests.support.fake_slack import FakeSlack
-from tests.support.server import Server, eventually
+from tests.support.server import eventually
 
 pytestmark = pytest.mark.slow
-
-
-@pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("home")) as running:
-        yield running
 
 
 @pytest.fixture(scope="module")
