@@ -42,7 +42,7 @@ _SCHEMA = QueryBuilderEnvironment()
 _ENQUEUE = QueryQueueBuilder().build_enqueue_query()
 _ENQUEUE_ONCE = QueryQueueBuilder().build_enqueue_query("skip")
 _jobs = table(_SCHEMA.settings.queue_table, column("dedupe_key"), column("status"), column("heartbeat"))
-_job_log = table(_SCHEMA.settings.queue_table_log)
+_job_log = table(_SCHEMA.settings.queue_table_log, column("entrypoint"))
 _IS_LIVE = _jobs.c.status.in_([literal_column("'queued'"), literal_column("'picked'")])
 _IS_STANDING = _IS_LIVE & _jobs.c.dedupe_key.like(literal_column(f"'{_STANDING}%'"))
 _IS_STALE = _jobs.c.heartbeat < func.now() - bindparam("silence", type_=Interval())
@@ -93,7 +93,7 @@ class JobQueue:
         if count := tx.execute(Due.table.update().where(rows).values(state="ready", job=None)).rowcount:
             log.info("effects that had lost their job are handed out again", extra={"count": count})
         if tx.try_lock(["job log"]):
-            tx.execute(_job_log.delete())
+            tx.execute(_job_log.delete().where(_job_log.c.entrypoint.startswith(_ENTRYPOINT)))
         # At the start, and again if this process was given up for dead.
         _cursor(tx).execute(_ENQUEUE_ONCE, _arguments(self._standing, [self._standing], [b""]))
 
