@@ -17,7 +17,8 @@ async def sql(world, statement):
 
 
 async def jobs_handed_out(world):
-    return len(await sql(world, "SELECT DISTINCT job_id FROM pgqueuer_log WHERE entrypoint = 'ensue'"))
+    """Since the last `recover`. A job's end is logged later, so it could count after that."""
+    return len(await sql(world, "SELECT job_id FROM pgqueuer_log WHERE entrypoint = 'ensue' AND status = 'queued'"))
 
 
 @on_postgres
@@ -53,8 +54,9 @@ async def test_a_peers_own_calls_are_taken_over_once_its_heartbeat_is_stale(worl
     assert await sql(world, "SELECT state FROM due") == [state]
 
 
+@pytest.mark.parametrize("times", [1, 2])
 @pytest.mark.parametrize("goes_through", [True, False])
-async def test_a_claim_whose_commit_gets_no_answer_is_sent_once(world, mailserver, goes_through):
+async def test_a_claim_whose_commit_gets_no_answer_is_sent_once(world, mailserver, goes_through, times):
     await world.restart(smtp_url=mailserver.url)
     await world.apply(trigger(), mail("hello"))
     await world.send(email="ana@example.com", settle=False)
@@ -70,9 +72,10 @@ async def test_a_claim_whose_commit_gets_no_answer_is_sent_once(world, mailserve
                 raise StoreUnavailable("the line dropped before the commit")
         raise StoreUnavailable("the line dropped after the commit")
 
-    database.write = unanswered
-    with pytest.raises(StoreUnavailable):
-        await world.engine.settle()
+    for _ in range(times):
+        database.write = unanswered
+        with pytest.raises(StoreUnavailable):
+            await world.engine.settle()
     assert not mailserver.messages
     await asyncio.wait_for(world.engine.settle(), 30)
     step = await world.step("hello")

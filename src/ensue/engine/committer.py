@@ -14,7 +14,7 @@ from ensue.engine.errands import Errand
 from ensue.engine.lanes import Lanes
 from ensue.engine.metrics import Metrics
 from ensue.engine.services import Services
-from ensue.engine.work import DueWork, Intake, Poison, Reclaim, Result, Ring, Task, Work
+from ensue.engine.work import Claim, DueWork, Intake, Poison, Reclaim, Result, Ring, Task, Work
 from ensue.store.dialect import Conflict, StoreUnavailable
 from ensue.store.scope import OutOfScope
 from ensue.store.tables import Due, Timer
@@ -83,15 +83,15 @@ class Committer:
             picked.clear()
             for item in work:
                 item.error = None
-            unheard: list[Reclaim] = []
+            calls: list[Call] = []
             try:
                 with self._services.database.write() as tx:
                     cycle = Cycle(tx, self._services, self._lanes, self._queue)
                     cycle.picked = picked
                     cycle.run(work, pick=pick)
-                    unheard = cycle.unheard
+                    calls = cycle.calls
             except StoreUnavailable:
-                outcome.unheard += unheard
+                outcome.unheard += _reclaims(calls, work)
                 raise
             except Conflict as conflict:
                 log.info("a transaction is tried again", extra={"cause": str(conflict)})
@@ -127,3 +127,10 @@ class Committer:
         later = {"due_at": self._services.clock.now() + _SET_ASIDE_MS} | ({"state": "asleep"} if "id" in key else {})
         update = table.update().filter_by(**key).values(later)
         self._commit([Task(lambda cycle: cycle.tx.execute(update))], outcome, pick=False)
+
+
+def _reclaims(calls: Sequence[Call], work: Sequence[Work]) -> list[Reclaim]:
+    """Claims that came as work are tried again by themselves, and a second try would send twice."""
+    given = {item.ticket for item in work if isinstance(item, Claim | Reclaim)}
+    dues = (call.due for call in calls if call.due.ticket not in given)
+    return [Reclaim(due.workspace_id, due.id, due.root_id, due.ticket) for due in dues if due.ticket]

@@ -56,7 +56,6 @@ class Cycle:
         self.driver = Driver(tx, services)
         self.calls: list[Call] = []  # to be made once this transaction has committed
         self.errands: list[Errand] = []  # likewise
-        self.unheard: list[Reclaim] = []  # to be done if the commit gets no answer
         self.picked: list[Work] = []  # the due work that it took on by itself
         self.next_at: int | None = None  # when another cycle is needed
         self._lanes = lanes
@@ -145,9 +144,8 @@ class Cycle:
 
     def _hand_out(self, due: Due) -> None:
         if self._queue is None or self._own_job:
-            due.job, ticket = self._own_job, new_id("try")
-            self._claim(due, ticket)
-            self.unheard.append(Reclaim(due.workspace_id, due.id, due.root_id, ticket))
+            due.job = self._own_job
+            self._claim(due, new_id("try"))
         else:
             due.state = "active"
             self.driver.workset.save_due(due)
